@@ -67,7 +67,7 @@ spec:
       jsonPath: .status.conditions[?(@.type=="Ready")].reason
     - name: Protocol
       type: string
-      jsonPath: .spec.protocol
+      jsonPath: .status.protocol
     - name: Model
       type: string
       jsonPath: .spec.model
@@ -118,13 +118,13 @@ spec:
                 type: string
                 default: moca
               protocol:
-                description: The API that the route speaks.
+                description: The API that the route speaks. By default `anthropic`, or the harness's own if it does not speak
+                  that.
                 enum:
                 - anthropic
                 - openai-completions
                 - openai-responses
                 type: string
-                default: anthropic
               baseURL:
                 description: The URL to which the client appends `/v1/messages`, `/chat/completions` or `/responses`.
                 maxLength: 2048
@@ -252,7 +252,7 @@ spec:
               pinSecrets:
                 description: Give the sniff and the workloads an immutable copy of the Secrets' values and the CA bundle.
                 type: boolean
-                default: false
+                default: true
               fallback:
                 properties:
                   name:
@@ -281,12 +281,12 @@ spec:
                     - quick
                     - deep
                     type: string
-                    default: quick
+                    default: deep
                   timeout:
                     description: The longest that one sniff may take, retries included. From 1s to 1h.
                     maxLength: 20
                     type: string
-                    default: 5m
+                    default: 15m
                   interval:
                     description: 'How often the verified config is sniffed again. `0s`: never.'
                     maxLength: 20
@@ -323,7 +323,7 @@ spec:
                     description: 'With `depth: deep`, how often the deep sniff is repeated. `0s`: only when the route changes.'
                     maxLength: 20
                     type: string
-                    default: 0s
+                    default: 24h
                   pod:
                     properties:
                       labels:
@@ -483,11 +483,11 @@ spec:
             - rule: self.harness != 'moca' || !self.plainRequests
               message: 'harness moca has no plainer requests: remove plainRequests'
               fieldPath: .plainRequests
-            - rule: self.harness != 'claude-code' || self.protocol in ['anthropic']
+            - rule: self.harness != 'claude-code' || !has(self.protocol) || self.protocol in ['anthropic']
               message: 'harness claude-code speaks only anthropic: set protocol: anthropic, with the baseURL at which the
                 route or a gateway serves that'
               fieldPath: .protocol
-            - rule: self.harness != 'codex' || self.protocol in ['openai-responses']
+            - rule: self.harness != 'codex' || !has(self.protocol) || self.protocol in ['openai-responses']
               message: 'harness codex speaks only openai-responses: set protocol: openai-responses, with the baseURL at which
                 the route or a gateway serves that'
               fieldPath: .protocol
@@ -495,13 +495,14 @@ spec:
               message: 'harness codex cannot add this to its requests: remove extraBody, or have the server or a gateway add
                 it'
               fieldPath: .extraBody
-            - rule: self.harness != 'opencode' || !has(self.extraBody) || self.protocol == 'openai-completions'
+            - rule: 'self.harness != ''opencode'' || !has(self.extraBody) || (has(self.protocol) ? self.protocol : ''anthropic'')
+                == ''openai-completions'''
               message: 'harness opencode cannot add this to its requests: remove extraBody, or set protocol: openai-completions'
               fieldPath: .extraBody
             - rule: self.harness != 'opencode' || !self.plainRequests
               message: 'harness opencode has no plainer requests: remove plainRequests'
               fieldPath: .plainRequests
-            - rule: self.harness != 'openai-sdk' || self.protocol in ['openai-completions', 'openai-responses']
+            - rule: self.harness != 'openai-sdk' || !has(self.protocol) || self.protocol in ['openai-completions', 'openai-responses']
               message: 'harness openai-sdk speaks only openai-completions or openai-responses: set protocol: openai-completions,
                 with the baseURL at which the route or a gateway serves that'
               fieldPath: .protocol
@@ -512,7 +513,7 @@ spec:
             - rule: self.harness != 'openai-sdk' || !self.plainRequests
               message: 'harness openai-sdk has no plainer requests: remove plainRequests'
               fieldPath: .plainRequests
-            - rule: self.harness != 'anthropic-sdk' || self.protocol in ['anthropic']
+            - rule: self.harness != 'anthropic-sdk' || !has(self.protocol) || self.protocol in ['anthropic']
               message: 'harness anthropic-sdk speaks only anthropic: set protocol: anthropic, with the baseURL at which the
                 route or a gateway serves that'
               fieldPath: .protocol
@@ -536,7 +537,8 @@ spec:
             - rule: '!self.baseURL.matches(r''//[^/]+.*/(chat/completions|responses|v1/messages)/*$'')'
               message: 'remove /chat/completions, /responses or /v1/messages: the client appends it'
               fieldPath: .baseURL
-            - rule: self.protocol != 'anthropic' || !self.baseURL.matches(r'//[^/]+.*/v1/*$')
+            - rule: '!(has(self.protocol) ? self.protocol == ''anthropic'' : self.harness in [''moca'', ''claude-code'', ''opencode'',
+                ''anthropic-sdk'']) || !self.baseURL.matches(r''//[^/]+.*/v1/*$'')'
               message: 'under protocol anthropic (the default) the client appends /v1/messages: remove /v1, or set protocol:
                 openai-completions'
               fieldPath: .baseURL
@@ -562,7 +564,8 @@ spec:
               message: 'mode none sends no credential: set auth.mode to custom-header, or remove the headers from Secrets'
               fieldPath: .auth.mode
             - rule: '!has(self.headers) || self.headers.all(name, self.auth.mode != ''bearer'' || !(name.matches(r''(?i)^authorization$'')
-                || self.protocol == ''anthropic'' && name.matches(r''(?i)^x-api-key$'')))'
+                || (has(self.protocol) ? self.protocol == ''anthropic'' : self.harness in [''moca'', ''claude-code'', ''opencode'',
+                ''anthropic-sdk'']) && name.matches(r''(?i)^x-api-key$'')))'
               message: 'mode bearer replaces Authorization, and under anthropic drops x-api-key: remove that header, or set
                 auth.mode to custom-header'
               fieldPath: .headers
@@ -626,7 +629,7 @@ spec:
               message: 'only periodic sniffs notice an outage: set sniff.interval above 0s, or remove the fallback'
               fieldPath: .fallback
             - rule: '!has(self.share) || self.pinSecrets'
-              message: 'other namespaces get the key only as a pinned copy: set pinSecrets: true, or remove share'
+              message: 'other namespaces get the key only as a pinned copy: remove pinSecrets: false, or remove share'
               fieldPath: .share
             - rule: '!has(self.share) || !has(self.share.namespaceSelector.matchExpressions) || self.share.namespaceSelector.matchExpressions.all(it,
                 (it.operator in [''In'', ''NotIn'']) == (has(it.values) && size(it.values) > 0))'
@@ -702,6 +705,9 @@ spec:
                   type: object
                 type: array
                 description: What was asked for and cannot be done, such as a move to a suspended fallback.
+              protocol:
+                type: string
+                description: '`spec.protocol`, or the harness''s default.'
               revision:
                 type: string
                 description: The revision of the current spec and Secrets.
@@ -783,8 +789,8 @@ spec:
                     type: boolean
                   sniff:
                     type: object
-                    description: The `spec.sniff` that it passed under, less the intervals and the defaults. It is still judged
-                      by these.
+                    description: 'The `spec.sniff` that it passed under, less the intervals. Absent here: `depth: quick` and
+                      `timeout: 5m`.'
                     x-kubernetes-preserve-unknown-fields: true
                   keyId:
                     type: string

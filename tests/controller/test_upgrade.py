@@ -31,12 +31,12 @@ def put_status(tenant, name, status):
 
 
 @pytest.mark.parametrize("endpoint", stored("endpoints"), ids=lambda endpoint: endpoint["metadata"]["name"])
-def test_the_first_releases_endpoints_open_whole_and_stay_quick(endpoint):
+def test_the_first_releases_endpoints_open_whole_and_get_the_new_defaults(endpoint):
     read = Endpoint.read(endpoint | {"metadata": endpoint["metadata"] | {"namespace": "upgrade", "uid": "1"}})
 
     assert holds(read.spec.to_json(), endpoint["spec"])
     assert holds(status_of(endpoint).to_json(), endpoint["status"])
-    assert read.spec.sniff.depth == "quick"
+    assert (read.spec.sniff.depth, read.spec.sniff.deep_interval, read.spec.pin_secrets) == ("deep", "24h", True)
 
 
 def test_an_upgrade_from_the_first_release_rolls_nothing_until_a_route_is_edited(rig):

@@ -21,15 +21,22 @@ SPEC = {
     "model": "good",
     "auth": {"secretKeyRef": {"name": "llm", "key": "token"}},
 }
+# A test that is about something else turns these off, and so needs no deep sniff and no copy.
+QUICK = {"depth": "quick", "timeout": "5m", "deepInterval": "0s"}
 
 
-def endpoint(name="main", **spec):
+def quick_unpinned(spec):
+    return {"pinSecrets": False} | spec | {"sniff": QUICK | spec.get("sniff", {})}
+
+
+def endpoint(name="main", *, defaults=False, **spec):
+    """With `defaults`, it is the manifest of a user who sets no option."""
     metadata = {"name": name}
     return {
         "apiVersion": RESOURCES["ModelEndpoint"][0],
         "kind": "ModelEndpoint",
         "metadata": metadata,
-        "spec": SPEC | spec,
+        "spec": SPEC | (spec if defaults else quick_unpinned(spec)),
     }
 
 

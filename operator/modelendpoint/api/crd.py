@@ -12,7 +12,8 @@ _READY = '.status.conditions[?(@.type=="Ready")]'
 _COLUMNS: list[Json] = [
     {"name": "Ready", "type": "string", "jsonPath": f"{_READY}.status"},
     {"name": "Reason", "type": "string", "jsonPath": f"{_READY}.reason"},
-    {"name": "Protocol", "type": "string", "jsonPath": ".spec.protocol"},
+    # The spec may leave it to the harness.
+    {"name": "Protocol", "type": "string", "jsonPath": ".status.protocol"},
     {"name": "Model", "type": "string", "jsonPath": ".spec.model"},
     {"name": "Workloads", "type": "integer", "jsonPath": ".status.workloadCount"},
     {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},

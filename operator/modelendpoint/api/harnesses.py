@@ -15,6 +15,11 @@ class Abilities(NamedTuple):
     """The protocols under which it can add fields to its requests."""
     plain_requests: bool = False
 
+    @property
+    def default_protocol(self) -> str:
+        """For a spec that names none. Manifests that leave it out have always meant Messages, where that was valid."""
+        return MESSAGES if MESSAGES in self.protocols else self.protocols[0]
+
 
 ABILITIES = {
     MOCA: Abilities((MESSAGES, CHAT, RESPONSES), extra_body=(MESSAGES, CHAT, RESPONSES)),
@@ -34,3 +39,10 @@ else:
 def declared_harness(endpoint: Json) -> str:
     """A CRD from an earlier release has no such field."""
     return str(endpoint["spec"].get("harness", MOCA))
+
+
+def declared_protocol(spec: Json) -> str:
+    """`spec` is as it was written or stored, and need not be valid."""
+    protocol: str | None = spec.get("protocol")
+    abilities = ABILITIES.get(str(spec.get("harness")), ABILITIES[MOCA])
+    return abilities.default_protocol if protocol is None else protocol

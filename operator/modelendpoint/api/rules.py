@@ -15,7 +15,7 @@ from pydantic_core import InitErrorDetails, PydanticCustomError, ValidationError
 
 from modelendpoint.api import credentials, duration
 from modelendpoint.api.checks import LEAST_PROMPT_TOKENS, MOST_PROMPT_TOKENS
-from modelendpoint.api.harnesses import ABILITIES, MOCA, Abilities
+from modelendpoint.api.harnesses import ABILITIES, MESSAGES, MOCA, Abilities
 
 MAX_EXTRA_BODY_BYTES = 16 * 1024
 
@@ -127,15 +127,16 @@ def _for_harness(name: str, able: Abilities) -> Iterator[Rule]:
             "protocol",
             f"harness {name} speaks only {' or '.join(able.protocols)}: set protocol: {able.protocols[0]}, "
             "with the baseURL at which the route or a gateway serves that",
-            f"self.protocol in {list(able.protocols)}",
+            f"!has(self.protocol) || self.protocol in {list(able.protocols)}",
             lambda spec: spec.protocol in able.protocols,
         )
     if able.extra_body != able.protocols:
         instead = f"set protocol: {able.extra_body[0]}" if able.extra_body else "have the server or a gateway add it"
+        protocol = f"(has(self.protocol) ? self.protocol : '{able.default_protocol}')"
         yield rule(
             "extraBody",
             f"harness {name} cannot add this to its requests: remove extraBody, or {instead}",
-            "!has(self.extraBody)" + "".join(f" || self.protocol == '{protocol}'" for protocol in able.extra_body),
+            "!has(self.extraBody)" + "".join(f" || {protocol} == '{each}'" for each in able.extra_body),
             lambda spec: "extra_body" not in spec.model_fields_set or spec.protocol in able.extra_body,
         )
     if not able.plain_requests:
@@ -170,6 +171,8 @@ def _fits_in_env(body: object) -> bool:
 
 _CEL_HAS_SECRET_HEADER = "(has(self.headers) && self.headers.exists(name, has(self.headers[name].secretKeyRef)))"
 _NAME_A_KEY = "give an object's name (lower-case letters, digits, - and .) and a key in it (letters, digits, -, _, .)"
+_MESSAGES_BY_DEFAULT = [name for name, able in ABILITIES.items() if able.default_protocol == MESSAGES]
+_CEL_SPEAKS_MESSAGES = f"(has(self.protocol) ? self.protocol == '{MESSAGES}' : self.harness in {_MESSAGES_BY_DEFAULT})"
 _CEL_LABELS = "self.share.namespaceSelector.matchLabels"
 _CEL_REQUIREMENTS = "self.share.namespaceSelector.matchExpressions"
 _CEL_LIMIT = "self.rollout.maxInFlight"
@@ -189,7 +192,7 @@ _ADDRESS_RULES = [
         "baseURL",
         "under protocol anthropic (the default) the client appends /v1/messages: "
         "remove /v1, or set protocol: openai-completions",
-        f"self.protocol != 'anthropic' || !self.baseURL.matches(r'{_V1}')",
+        f"!{_CEL_SPEAKS_MESSAGES} || !self.baseURL.matches(r'{_V1}')",
         lambda spec: spec.protocol != "anthropic" or not _matches(_V1, spec.base_url),
     ),
     _rule(
@@ -235,7 +238,7 @@ _AUTH_RULES = [
         "mode bearer replaces Authorization, and under anthropic drops x-api-key: "
         "remove that header, or set auth.mode to custom-header",
         f"self.auth.mode != 'bearer' || !(name.matches(r'{_AUTHORIZATION}')"
-        f" || self.protocol == 'anthropic' && name.matches(r'{_X_API_KEY}'))",
+        f" || {_CEL_SPEAKS_MESSAGES} && name.matches(r'{_X_API_KEY}'))",
         lambda spec, name, _: (
             spec.auth.mode != "bearer"
             or not (_matches(_AUTHORIZATION, name) or (spec.protocol == "anthropic" and _matches(_X_API_KEY, name)))
@@ -361,7 +364,7 @@ _UPKEEP_RULES = [
 _SPREAD_RULES = [
     _rule(
         "share",
-        "other namespaces get the key only as a pinned copy: set pinSecrets: true, or remove share",
+        "other namespaces get the key only as a pinned copy: remove pinSecrets: false, or remove share",
         "!has(self.share) || self.pinSecrets",
         lambda spec: not spec.share or spec.pin_secrets,
     ),

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field, JsonValue, model_validator
 from modelendpoint.api import rules
 from modelendpoint.api.base import Model
 from modelendpoint.api.checks import AdvisoryCheck, DeepCheck, Depth
-from modelendpoint.api.harnesses import MOCA, HarnessName
+from modelendpoint.api.harnesses import MOCA, HarnessName, declared_protocol
 
 Protocol = Literal["anthropic", "openai-completions", "openai-responses"]
 AuthMode = Literal["bearer", "custom-header", "none"]
@@ -146,9 +146,9 @@ class SniffPod(Declared):
 
 
 class Sniff(Declared):
-    depth: Depth = "quick"
+    depth: Depth = "deep"
     """`deep` also checks, before a new route is Ready, that an agent can do real work on it."""
-    timeout: Duration = "5m"
+    timeout: Duration = "15m"
     """The longest that one sniff may take, retries included. From 1s to 1h."""
     interval: Duration = "1h"
     """How often the verified config is sniffed again. `0s`: never."""
@@ -158,7 +158,7 @@ class Sniff(Declared):
     """The size of `long-prompt`. By default the lesser of 32768 and 0.8 x (`contextWindow` - `maxTokens`)."""
     skip: list[DeepCheck] = Field(default_factory=list, max_length=6)
     """Deep checks to leave out."""
-    deep_interval: Duration = "0s"
+    deep_interval: Duration = "24h"
     """With `depth: deep`, how often the deep sniff is repeated. `0s`: only when the route changes."""
     pod: SniffPod = Field(default_factory=SniffPod)
     """Settings for the sniff's pod, on top of the chart's."""
@@ -173,8 +173,9 @@ class Route(Declared):
 
     harness: HarnessName = MOCA
     """The client in the workloads. It decides what is rendered, and what the sniff sends."""
-    protocol: Protocol = "anthropic"
-    """The API that the route speaks."""
+    # The default depends on the harness, which a CRD's default cannot.
+    protocol: Protocol = Field(default="anthropic", json_schema_extra=lambda schema: schema.update(default=None))
+    """The API that the route speaks. By default `anthropic`, or the harness's own if it does not speak that."""
     base_url: Text = Field(alias="baseURL")
     """The URL to which the client appends `/v1/messages`, `/chat/completions` or `/responses`."""
     model: Annotated[str, Field(min_length=1, max_length=256)]
@@ -191,8 +192,13 @@ class Route(Declared):
     """JSON merged into each request, at most 16 KiB. Never a credential."""
     plain_requests: bool = False
     """Turn off the optional features of Claude Code or Codex that many servers refuse."""
-    pin_secrets: bool = False
+    pin_secrets: bool = True
     """Give the sniff and the workloads an immutable copy of the Secrets' values and the CA bundle."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_protocol(cls, data: Any) -> Any:
+        return data | {"protocol": declared_protocol(data)} if isinstance(data, dict) else data
 
 
 class Upkeep(Declared):

@@ -6,13 +6,12 @@ from typing import Literal
 from pydantic import Field
 
 from modelendpoint.api.base import Json, Model
-from modelendpoint.api.reasons import WorkloadReason
 from modelendpoint.api.report import Report
 from modelendpoint.api.spec import CABundle, KeyRef
+from modelendpoint.api.workloads import NamespaceState, WorkloadState
 
 ConditionType = Literal["Ready", "Serving", "WorkloadsSynced", "RolledOut", "Reconciling", "Stalled"]
 Truth = Literal["True", "False", "Unknown"]
-MAX_NAMESPACES = 500
 _TRUTHS: dict[str, Truth] = {"True": "True", "False": "False"}
 
 
@@ -56,7 +55,7 @@ class Verified(Config):
     accepted: bool = False
     """It was rolled out by `accept-revision`, and has not passed since."""
     sniff: Json | None = None
-    """The `spec.sniff` that it passed under, less the intervals and the defaults. It is still judged by these."""
+    """The `spec.sniff` that it passed under, less the intervals. Absent here: `depth: quick` and `timeout: 5m`."""
     key_id: str | None = None
     """A digest of the revision key, by which a new key is noticed."""
 
@@ -124,59 +123,6 @@ class DeepTrack(Model):
     """For a route that is no longer in use: until when its pass would count again."""
 
 
-class WorkloadState(Model):
-    kind: str
-    """The workload's kind."""
-    name: str
-    """Its name."""
-    namespace: str | None = None
-    """Its namespace, if that is not the endpoint's."""
-    reason: WorkloadReason
-    """`Synced`, or why it does not hold the active config."""
-    message: str | None = None
-    """The cause and the fix."""
-    revision: str | None = None
-    """The revision that it holds."""
-    warnings: list[str] | None = None
-    """What may keep its pods from using the config, even while it is `Synced`."""
-
-    @property
-    def title(self) -> str:
-        return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
-
-
-class Wave(Model):
-    number: int
-    """The value of the workloads' annotation `wave`."""
-    workloads: int
-    """Workloads in it. Jobs and Pods are in none."""
-    updated: int
-    """Those that hold the active config."""
-    rolled_out: int
-    """Those whose pods run it too."""
-
-
-class NamespaceState(Model):
-    name: str
-    """The namespace."""
-    workloads: int
-    """Its workloads that carry this endpoint's label."""
-    synced: int
-    """Those that are `Synced`."""
-    shared: bool = True
-    """Whether they may use the endpoint."""
-    waves: list[Wave] = Field(default_factory=list)
-    """The first 20 of their waves."""
-    route: str | None = None
-    """The first half of the revision that is rolled out here."""
-    wave: int | None = None
-    """The last wave that has started for that route."""
-    next_wave_time: datetime | None = None
-    """While `rollout.pause` runs: when it ends."""
-    stalled: str | None = None
-    """The workload whose failed rollout stops the rest."""
-
-
 class Period(Model):
     since: datetime
     """When it began."""
@@ -223,6 +169,8 @@ class Status(Model):
     """`Ready`, `Serving`, `WorkloadsSynced` and `RolledOut`; `Reconciling` and `Stalled` while they hold."""
     warnings: list[Notice] | None = None
     """What was asked for and cannot be done, such as a move to a suspended fallback."""
+    protocol: str | None = None
+    """`spec.protocol`, or the harness's default."""
     revision: str | None = None
     """The revision of the current spec and Secrets."""
     digests: dict[str, str] | None = None

@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from modelendpoint.api.status import Status, WorkloadState
+from modelendpoint.api.status import Status
+from modelendpoint.api.workloads import WorkloadState
 from modelendpoint.controller.rollout.summary import rolled_out, with_workloads
 from tests.controller.rollout.looks import ACTIVE, MISSING
 

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from modelendpoint.api.spec import Rollout
-from modelendpoint.api.status import NamespaceState, Status
+from modelendpoint.api.status import Status
+from modelendpoint.api.workloads import NamespaceState
 from modelendpoint.controller.rollout.group import Group
 from modelendpoint.controller.rollout.look import Patched, look_at
 from modelendpoint.controller.runtime.keys import ObjectKey

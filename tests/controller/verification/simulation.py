@@ -11,7 +11,7 @@ from modelendpoint.controller.verification.facts import Endpoint, Facts, Fallbac
 from modelendpoint.projection.binding import bind
 from modelendpoint.projection.kinds import kind_of
 from modelendpoint.projection.offer import offer
-from tests.support.manifests import SPEC, env_of, template_of, workload
+from tests.support.manifests import SPEC, env_of, quick_unpinned, template_of, workload
 
 KEY = b"revision key"
 START = datetime(2030, 1, 1, tzinfo=UTC)
@@ -41,7 +41,7 @@ class Simulation:
     def __init__(self, name="main", **spec):
         self.now = START
         self.stored = {"metadata": {"namespace": "n", "name": name, "uid": "1", "generation": 1, "annotations": {}}}
-        self.stored["spec"] = SPEC | spec
+        self.stored["spec"] = SPEC | quick_unpinned(spec)
         self.secret, self.secret_written, self.key = "key-1", None, KEY
         self.needed_since = None
         self.others = {"spare": spare(serving=True)}
@@ -63,7 +63,7 @@ class Simulation:
         self.workload = bind(kind_of(self.workload), self.workload, self.offer.config, self.workload).workload
 
     def edit(self, **spec):
-        self.stored["spec"] |= spec
+        self.stored["spec"] = quick_unpinned(self.stored["spec"] | spec)
         self.stored["metadata"]["generation"] += 1
         self.reconcile()
 

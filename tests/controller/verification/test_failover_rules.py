@@ -4,6 +4,7 @@ import pytest
 
 from modelendpoint.api import duration
 from modelendpoint.controller.verification.facts import FallbackState
+from modelendpoint.controller.verification.tracks import stored_form
 from tests.controller.verification.simulation import START, Simulation, spare, verified
 
 FAIL, PASS = "ToolCallAsText", "Verified"
@@ -161,7 +162,7 @@ def test_the_verified_config_is_judged_by_the_settings_that_it_passed_under(mode
     sim.edit(model=model, sniff=settings)
     while sim.now < START + timedelta(hours=5):
         sniff = sim.next_sniff()
-        sim.report(sniff, PASS if sniff.settings == before else "CheckFailed")
+        sim.report(sniff, PASS if stored_form(sniff.settings) == stored_form(before) else "CheckFailed")
 
     assert (sim.says("Ready"), sim.says("Serving")) == (("False", "CheckFailed"), ("True", PASS))
     assert sim.workload == workload

@@ -1,7 +1,8 @@
 import pytest
 
 from modelendpoint.api.spec import Rollout
-from modelendpoint.api.status import NamespaceState, Status, Wave
+from modelendpoint.api.status import Status
+from modelendpoint.api.workloads import NamespaceState, Wave
 from modelendpoint.controller.webhook.review import review_labelled, review_unlabelled, revision_kept
 from modelendpoint.projection.kinds import kind_of
 from modelendpoint.projection.offer import Offer, absent

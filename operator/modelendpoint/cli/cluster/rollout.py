@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.reasons import Reason, WorkloadReason
-from modelendpoint.api.status import NamespaceState, status_of
+from modelendpoint.api.status import status_of
+from modelendpoint.api.workloads import NamespaceState
 from modelendpoint.cli.cluster.client import poll
 from modelendpoint.cli.cluster.endpoints import get_endpoint, is_behind, is_suspended
 from modelendpoint.kube.client import Kube

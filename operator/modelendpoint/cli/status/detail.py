@@ -8,7 +8,8 @@ from modelendpoint.api.base import Json
 from modelendpoint.api.harnesses import declared_harness
 from modelendpoint.api.reasons import Reason, WorkloadReason
 from modelendpoint.api.report import Report
-from modelendpoint.api.status import Condition, Status, WorkloadState, status_of
+from modelendpoint.api.status import Condition, Status, status_of
+from modelendpoint.api.workloads import WorkloadState
 from modelendpoint.cli.sniffing.output import print_check
 from modelendpoint.cli.status.notices import notices
 from modelendpoint.cli.status.survey import Survey, key_of

@@ -1,6 +1,7 @@
 """A rollout's progress, as a table with a row for each namespace and wave."""
 
-from modelendpoint.api.status import NamespaceState, Status, Wave
+from modelendpoint.api.status import Status
+from modelendpoint.api.workloads import NamespaceState, Wave
 from modelendpoint.cli.terminal.output import plain
 from modelendpoint.projection.stages import LAST_WAVE
 

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from modelendpoint.api.reasons import WorkloadReason
-from modelendpoint.api.status import Status, WorkloadState
+from modelendpoint.api.status import Status
+from modelendpoint.api.workloads import WorkloadState
 from modelendpoint.controller.events import post
 from modelendpoint.controller.history import History
 from modelendpoint.controller.rollout.active import ActiveConfig

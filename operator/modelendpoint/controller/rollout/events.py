@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from modelendpoint.api.reasons import WorkloadReason
-from modelendpoint.api.status import Status, WorkloadState
+from modelendpoint.api.status import Status
+from modelendpoint.api.workloads import WorkloadState
 from modelendpoint.controller.rollout.active import ActiveConfig
 from modelendpoint.controller.rollout.look import Look
 from modelendpoint.controller.transitions import Event

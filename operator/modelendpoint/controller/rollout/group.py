@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import Self
 
 from modelendpoint.api.spec import Rollout
-from modelendpoint.api.status import NamespaceState, Status
+from modelendpoint.api.status import Status
+from modelendpoint.api.workloads import NamespaceState
 from modelendpoint.controller.rollout import waves
 from modelendpoint.controller.rollout.active import ActiveConfig
 from modelendpoint.controller.rollout.look import Look

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from modelendpoint.api.base import Json
 from modelendpoint.api.names import RECORD_ANNOTATION
 from modelendpoint.api.reasons import WorkloadReason
-from modelendpoint.api.status import Status, WorkloadState
+from modelendpoint.api.status import Status
+from modelendpoint.api.workloads import WorkloadState
 from modelendpoint.controller.rollout.active import ActiveConfig
 from modelendpoint.controller.rollout.health import Health, health_of
 from modelendpoint.controller.rollout.progress import job_pod_selector, why_pinned, why_rolling

@@ -7,7 +7,8 @@ from zlib import crc32
 
 from modelendpoint.api import names
 from modelendpoint.api.reasons import WorkloadReason
-from modelendpoint.api.status import MAX_NAMESPACES, NamespaceState, Status, WorkloadState
+from modelendpoint.api.status import Status
+from modelendpoint.api.workloads import MAX_NAMESPACES, NamespaceState, WorkloadState
 from modelendpoint.controller.conditions import Finding, updated
 from modelendpoint.controller.rollout.active import ActiveConfig
 from modelendpoint.controller.rollout.events import STALL_ADVICE

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from modelendpoint.api import duration
 from modelendpoint.api.spec import Rollout
-from modelendpoint.api.status import NamespaceState, Wave
+from modelendpoint.api.workloads import NamespaceState, Wave
 from modelendpoint.controller.rollout.health import Health
 from modelendpoint.controller.rollout.look import Look
 from modelendpoint.controller.rollout.progress import REPLACING

@@ -41,7 +41,8 @@ def decide(facts: Facts, now: datetime) -> Decision:
         verified, rotated = rotated, None
     promoted, verified = promotion.promote(facts, declared, verified, now)
 
-    status = endpoint.status.model_copy(update={"observed_generation": endpoint.generation, "verified": promoted})
+    observed = {"observed_generation": endpoint.generation, "protocol": endpoint.protocol, "verified": promoted}
+    status = endpoint.status.model_copy(update=observed)
     status = _with_declared(endpoint, status, declared)
     status = _with_verified(facts, status, verified, now)
     status = _with_tracks(endpoint, status, [declared, rotated, None if verified is declared else verified], now)

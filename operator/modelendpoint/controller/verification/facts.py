@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
-from modelendpoint.api.harnesses import declared_harness
+from modelendpoint.api.harnesses import declared_harness, declared_protocol
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.report import Report
 from modelendpoint.api.spec import Share, Spec, Upkeep
@@ -68,6 +68,7 @@ class Endpoint:
     undone_failover: str
     status: Status
     harness: str
+    protocol: str
 
     @classmethod
     def read(cls, stored: Json) -> Self:
@@ -86,6 +87,7 @@ class Endpoint:
             undone_failover=annotations.get(names.UNDO_FAILOVER, ""),
             status=status_of(stored),
             harness=declared_harness(stored),
+            protocol=declared_protocol(stored["spec"]),
         )
 
 

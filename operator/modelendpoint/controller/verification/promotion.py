@@ -19,11 +19,12 @@ def passed_under(endpoint: Endpoint) -> Sniff:
     status, declared = endpoint.status, endpoint.upkeep.sniff
     if status.verified and status.verified.sniff is not None:
         with suppress(ValidationError):  # A newer version may name checks that this one lacks.
-            return Sniff.model_validate(status.verified.sniff)
-    # The first release stored none.
-    if any(track.passed and track.settings == tracks.digest_of(declared) for track in status.tracks):
-        return declared
-    return Sniff(timeout=declared.timeout, pod=declared.pod)
+            return tracks.from_stored_form(status.verified.sniff)
+    # The first release stored none, and had only quick sniffs.
+    quick = declared.model_copy(update={"depth": "quick"})
+    if any(track.passed and track.settings == tracks.digest_of(quick) for track in status.tracks):
+        return quick
+    return Sniff(depth="quick", timeout=declared.timeout, pod=declared.pod)
 
 
 def promote(

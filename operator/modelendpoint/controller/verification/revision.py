@@ -51,8 +51,10 @@ def draft(endpoint: Endpoint, key: bytes) -> Drafts:
         return Drafts(spec, verified)
     # Without defaults, a field that a later release adds leaves the digest as it is.
     route = spec.model_dump(mode="json", by_alias=True, include=set(Route.model_fields), exclude_defaults=True)
-    if not is_pinned(spec):
-        route.pop("pinSecrets", None)
+    # Stored revisions were made while pinSecrets was off by default, so it counts only where it is on.
+    route.pop("pinSecrets", None)
+    if is_pinned(spec):
+        route["pinSecrets"] = True
     digest = _digest(key, endpoint.key.namespace, route)
     if verified and verified.revision == digest:
         # As stored, not as this release would render it.

@@ -25,6 +25,8 @@ DEEP_PASS_LASTS = timedelta(days=1)
 DEPTHS: tuple[Depth, ...] = ("quick", "deep")
 
 _INTERVALS = {"interval", "deep_interval"}
+# Stored settings and their digests leave these out, whatever the API's defaults are. Another value would disown them.
+_LEFT_OUT: Json = {"depth": "quick", "timeout": "5m"}
 
 
 class Tracked(NamedTuple):
@@ -115,12 +117,23 @@ def streak_seconds(track: Track) -> float:
 
 
 def stored_form(settings: Sniff) -> Json:
-    return settings.model_dump(mode="json", by_alias=True, exclude=_INTERVALS, exclude_defaults=True)
+    return _dumped(settings, by_alias=True)
+
+
+def from_stored_form(stored: Json) -> Sniff:
+    return Sniff.model_validate(_LEFT_OUT | stored)
 
 
 def digest_of(settings: Sniff) -> str:
+    return digest(_dumped(settings, by_alias=False))
+
+
+def _dumped(settings: Sniff, *, by_alias: bool) -> Json:
     """Without defaults, a setting that a later release adds leaves stored tracks as they are."""
-    return digest(settings.model_dump(mode="json", exclude=_INTERVALS, exclude_defaults=True))
+    dumped = settings.model_dump(
+        mode="json", by_alias=by_alias, exclude={*_INTERVALS, *_LEFT_OUT}, exclude_defaults=True
+    )
+    return dumped | {name: value for name in _LEFT_OUT if (value := getattr(settings, name)) != _LEFT_OUT[name]}
 
 
 def digest(value: object) -> str:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.reasons import WorkloadReason
-from modelendpoint.api.status import MAX_NAMESPACES, Config, route_of
+from modelendpoint.api.status import Config, route_of
+from modelendpoint.api.workloads import MAX_NAMESPACES
 from modelendpoint.projection.binding import Binding, bind, release
 from modelendpoint.projection.kinds import Kind, is_frozen, template_of
 from modelendpoint.projection.offer import Offer
