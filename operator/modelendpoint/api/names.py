@@ -13,6 +13,7 @@ FIELD_MANAGER = "modelendpoint"
 SNIFF_REQUESTED_AT = f"{GROUP}/sniff-requested-at"
 DEEP_SNIFF_REQUESTED_AT = f"{GROUP}/deep-sniff-requested-at"
 ACCEPT_REVISION = f"{GROUP}/accept-revision"
+CONFIRM_KEY = f"{GROUP}/confirm-key"
 FAILOVER = f"{GROUP}/failover"
 UNDO_FAILOVER = f"{GROUP}/undo-failover"
 
@@ -22,11 +23,14 @@ NAMESPACE_LABEL = f"{GROUP}/endpoint-namespace"
 WAVE_ANNOTATION = f"{GROUP}/wave"
 CONTAINERS_ANNOTATION = f"{GROUP}/containers"
 FEATURES_ANNOTATION = f"{GROUP}/harness-features"
+ALLOW_BYPASS_ANNOTATION = f"{GROUP}/allow-bypass"
+RELEASE_ANNOTATION = f"{GROUP}/release-revision"
 
 # On a workload and its pod template, from us.
 BOUND_LABEL = f"{GROUP}/bound"
 REVISION_ANNOTATION = f"{GROUP}/revision"
 RECORD_ANNOTATION = f"{GROUP}/projection"
+HELD_ANNOTATION = f"{GROUP}/awaiting-config"
 # That label's value on a Job or a Pod. It tells them from those that have a parent's config and labels.
 AT_CREATION = "at-creation"
 

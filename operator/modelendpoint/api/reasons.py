@@ -73,6 +73,8 @@ class WorkloadReason(_Open):
     NOT_CONFIGURED = "NotConfigured"
     PIN_FAILED = "PinFailed"
     COPY_MISMATCH = "CopyMismatch"
+    CONFIG_BYPASSED = "ConfigBypassed"
+    CONFIG_ALTERED = "ConfigAltered"
 
     ROLLED_OUT = "RolledOut"
     ROLLING = "Rolling"
@@ -88,6 +90,7 @@ class WarningReason(StrEnum):
     REVISION_KEY_CHANGED = "RevisionKeyChanged"
     COPY_NOT_DELETED = "CopyNotDeleted"
     HISTORY_NOT_KEPT = "HistoryNotKept"
+    NAMESPACES_OMITTED = "NamespacesOmitted"
 
 
 INCONCLUSIVE = frozenset({Reason.UNREACHABLE, Reason.TIMEOUT, Reason.RATE_LIMITED, Reason.UNAVAILABLE})
