@@ -8,6 +8,7 @@ import pytest
 from hack.certs import self_signed
 from hack.cluster import LocalCluster
 from modelendpoint.kube.client import ApiError, connect
+from modelendpoint.kube.paging import MAX_PAGE_BYTES
 from modelendpoint.projection.patch import guarded_diff
 
 
@@ -68,3 +69,21 @@ def test_a_guarded_patch_that_loses_a_race_meets_a_conflict(old_cluster, meanwhi
     with pytest.raises(ApiError) as refusal:
         asyncio.run(patch())
     assert refusal.value.status == status
+
+
+@pytest.mark.parametrize("may_lag", [False, True])
+def test_a_list_of_large_objects_comes_in_small_pages_and_lacks_none(old_cluster, may_lag):
+    maps, label = "/api/v1/namespaces/default/configmaps", f"paged-{may_lag}".lower()
+    sizes = {f"{label}-{number:02}": 900_000 if 2 <= number < 6 else 1 for number in range(40)}
+    for name, size in sizes.items():
+        old_cluster.api.create(maps, {"metadata": {"name": name, "labels": {label: ""}}, "data": {"a": "x" * size}})
+
+    async def listed():
+        async with connect(str(old_cluster.kubeconfig)) as kube:
+            return [page async for page in kube.pages(maps, labels=label, may_lag=may_lag)]
+
+    pages = asyncio.run(listed())
+
+    assert [item["metadata"]["name"] for page in pages for item in page["items"]] == list(sizes)
+    assert max(len(json.dumps(page)) for page in pages) <= MAX_PAGE_BYTES
+    assert len(pages[-1]["items"]) > 1

@@ -7,10 +7,12 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 from prometheus_client.aiohttp import make_aiohttp_handler
 
 from modelendpoint.controller.leader import Leader
 from modelendpoint.controller.runtime.election import Election
+from modelendpoint.controller.runtime.limiter import SizeLimiter
 from modelendpoint.controller.runtime.settings import Address, Settings
 from modelendpoint.controller.webhook.admission import Webhook
 from modelendpoint.controller.webhook.keeper import CertificateKeeper
@@ -20,6 +22,10 @@ from modelendpoint.kube.client import Kube
 DRAIN_SECONDS = 2
 # An AdmissionReview holds an object twice.
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
+# A connection's buffers hold this much of a request anyway.
+BUFFERED_BYTES = 256 * 1024
+# The API server waits no longer than this for any webhook.
+REQUEST_SECONDS = 30
 
 
 async def run(kube: Kube, settings: Settings) -> None:
@@ -46,7 +52,7 @@ async def run(kube: Kube, settings: Settings) -> None:
             ]
             await stack.enter_async_context(_serving(settings.http_address, routes))
         if settings.webhook_address:
-            routes = [web.post("/mutate", Webhook(kube, settings).handle)]
+            routes = [web.post("/mutate", limited_by_size(Webhook(kube, settings).handle))]
             await stack.enter_async_context(_serving(settings.webhook_address, routes, keeper.context))
 
         async with asyncio.TaskGroup() as tasks:
@@ -58,6 +64,24 @@ async def run(kube: Kube, settings: Settings) -> None:
                 task.cancel()
         if settings.webhook_address:
             await asyncio.sleep(DRAIN_SECONDS)
+
+
+def limited_by_size(handle: Handler) -> Handler:
+    """Make large requests wait unread, so that a burst of them is not in memory at once."""
+    limiter = SizeLimiter()
+
+    async def limited(request: web.Request) -> web.StreamResponse:
+        is_small = request.content_length is not None and request.content_length <= BUFFERED_BYTES
+        async with asyncio.timeout(REQUEST_SECONDS):
+            if is_small:
+                await request.read()  # Read first, so that a slow sender cannot occupy a slot.
+            async with limiter.slot(request.content_length):
+                response = await handle(request)
+        if not is_small:
+            response.force_close()  # An idle connection would keep the body of its last request.
+        return response
+
+    return limited
 
 
 def _probe(path: str, healthy: Callable[[], bool]) -> web.RouteDef:

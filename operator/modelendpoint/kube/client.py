@@ -18,11 +18,11 @@ from pydantic_core import from_json
 from modelendpoint import __version__
 from modelendpoint.api.base import Json
 from modelendpoint.api.names import FIELD_MANAGER
+from modelendpoint.kube.paging import PageSizer
 from modelendpoint.kube.resources import Resource
 
 REQUEST_SECONDS = 30
-PAGE_SIZE = 100
-# A turn makes several requests. Without these, a busy API server would make it start over again and again.
+# A reconcile makes several requests. Without retries, a busy API server would make it start over again and again.
 RETRY_PAUSES = (0.05, 0.2)
 METADATA_OF_ONE = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 METADATA_OF_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
@@ -43,6 +43,10 @@ class ApiError(Exception):
 
 class ForeignAnswer(ConnectionError):
     """Something other than the API server answered, such as a proxy's login page."""
+
+
+class _PageTooLarge(Exception):
+    """The page was dropped unread, and has to be requested with a lower limit."""
 
 
 # All the ways in which a request fails without a bug of ours.
@@ -71,25 +75,30 @@ class Kube:
         *,
         query: dict[str, str] | None = None,
         headers: dict[str, str] | None = None,
+        sizer: PageSizer | None = None,
     ) -> Json:
         if method in ("POST", "PUT", "PATCH"):
             query = {"fieldManager": FIELD_MANAGER} | (query or {})
         url = self.configuration.host.rstrip("/") + path + (f"?{urlencode(query)}" if query else "")
         for pause in RETRY_PAUSES:
             try:
-                return await self._send(method, url, body, headers or {})
+                return await self._send(method, url, body, headers or {}, sizer)
             except ApiError as error:
                 # A write that met a server error may have been stored.
                 if error.status != HTTPStatus.TOO_MANY_REQUESTS and (method != "GET" or error.status < 500):
                     raise
             await asyncio.sleep(pause)
-        return await self._send(method, url, body, headers or {})
+        return await self._send(method, url, body, headers or {}, sizer)
 
-    async def _send(self, method: str, url: str, body: object, headers: dict[str, str]) -> Json:
+    async def _send(
+        self, method: str, url: str, body: object, headers: dict[str, str], sizer: PageSizer | None
+    ) -> Json:
         response = await self.rest.request(
             method, url, headers=await self.headers() | headers, body=body, _request_timeout=REQUEST_SECONDS
         )
-        data = await response.read()
+        data = await (sizer.read(response.response) if sizer else response.read())
+        if data is None:
+            raise _PageTooLarge
         self.last_warnings = response.getheaders().getall("Warning", [])
         if response.status >= HTTPStatus.BAD_REQUEST:
             is_status = response.getheader("Content-Type") == "application/json"
@@ -122,24 +131,33 @@ class Kube:
         await self._unless_gone("DELETE", path, {"propagationPolicy": "Background"} | only)
 
     async def items(
-        self, path: str, *, labels: str = "", fields: str = "", metadata_only: bool = False
+        self, path: str, *, labels: str = "", fields: str = "", metadata_only: bool = False, may_lag: bool = False
     ) -> AsyncIterator[Json]:
-        async for page in self.pages(path, labels=labels, fields=fields, metadata_only=metadata_only):
+        async for page in self.pages(path, labels=labels, fields=fields, metadata_only=metadata_only, may_lag=may_lag):
             for item in page["items"] or []:
                 yield item
 
     async def pages(
-        self, path: str, *, labels: str = "", fields: str = "", metadata_only: bool = False
+        self, path: str, *, labels: str = "", fields: str = "", metadata_only: bool = False, may_lag: bool = False
     ) -> AsyncIterator[Json]:
-        """List a page at a time, so that memory does not grow with the cluster."""
-        query = {"limit": str(PAGE_SIZE), "labelSelector": labels, "fieldSelector": fields}
+        """List a page at a time, so that memory grows neither with the number of objects nor with their size.
+
+        With `may_lag`, the API server may answer from its cache.
+        """
+        selectors, sizer = {"labelSelector": labels, "fieldSelector": fields}, PageSizer()
         headers = {"Accept": METADATA_OF_LIST} if metadata_only else None
+        position = {"resourceVersion": "0"} if may_lag else {}
         while True:
-            page = await self.request("GET", path, query=query, headers=headers)
+            query = {"limit": str(sizer.limit)} | selectors | position
+            try:
+                page = await self.request("GET", path, query=query, headers=headers, sizer=sizer)
+            except _PageTooLarge:
+                position.pop("resourceVersion", None)  # The API server's cache ignores the limit.
+                continue
             yield page
             if is_last_page(page):
                 return
-            query["continue"] = page["metadata"]["continue"]
+            position = {"continue": page["metadata"]["continue"]}
 
     async def serves(self, resource: Resource) -> bool:
         discovery = await self.get(resource.root) or {"resources": []}

@@ -19,9 +19,9 @@ async def active_endpoint(kube: Kube, endpoint: Json) -> Json | None:
 
 async def history_of(kube: Kube, namespace: str, name: str, *, may_lag: bool = False) -> list[Entry]:
     """Oldest first. With `may_lag`, the API server answers from memory, and does not read the namespace's others."""
-    query = {"labelSelector": f"{HISTORY_OF_LABEL}={name}"} | ({"resourceVersion": "0"} if may_lag else {})
-    listed = await kube.request("GET", CONTROLLER_REVISIONS.path(namespace), query=query)
-    return sorted(filter(None, map(_entry_in, listed["items"])), key=lambda entry: entry.number)
+    listed = kube.items(CONTROLLER_REVISIONS.path(namespace), labels=f"{HISTORY_OF_LABEL}={name}", may_lag=may_lag)
+    entries = [entry async for stored in listed if (entry := _entry_in(stored))]
+    return sorted(entries, key=lambda entry: entry.number)
 
 
 async def history_entry(kube: Kube, namespace: str, name: str, revision: str) -> Entry | None:

@@ -1,8 +1,8 @@
 """The labelled workloads, sniff Jobs, sniff pods and pinned copies that the watches have seen, filed by endpoint.
 
-Watch events, lists and the answers to our own writes arrive in any order, so resource versions decide what is news.
-The cache may still lag, and every write that rests on it is guarded. kopf's indexes would not do: they cannot take
-the answer to a write, and keep an object whose deletion a watch missed.
+Watch events, lists and the responses to our own writes arrive in any order, so resource versions decide which is newer.
+The cache may still lag, and every write that relies on it is guarded. kopf's indexes cannot replace it: they cannot
+take the response to a write, and they keep an object whose deletion a watch missed.
 """
 
 from collections import defaultdict
@@ -12,7 +12,11 @@ from pydantic_core import from_json, to_json
 
 from modelendpoint.api.base import Json
 from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey, Scope
+from modelendpoint.controller.runtime.snapshot import Snapshot
 from modelendpoint.kube.resources import Resource
+
+# Whole workloads save a read before each patch. Once they fill this budget, further ones are kept as summaries.
+WHOLE_BUDGET_BYTES = 16 * 1024 * 1024
 
 
 class _Entry(NamedTuple):
@@ -22,14 +26,12 @@ class _Entry(NamedTuple):
     """The latest version of the cluster at which the object is known to have existed."""
     text: bytes
     """As JSON, an object takes far less memory than as dicts."""
+    is_whole: bool
+    size: int
 
 
 def version_of(obj: Json) -> int:
     return int(obj["metadata"]["resourceVersion"])
-
-
-def key_of(resource: Resource, obj: Json) -> ObjectKey:
-    return ObjectKey(resource, obj["metadata"].get("namespace", ""), obj["metadata"]["name"])
 
 
 class Cache:
@@ -38,7 +40,8 @@ class Cache:
         self._filed: defaultdict[tuple[EndpointKey, Resource], set[ObjectKey]] = defaultdict(set)
         self._listed_at: dict[Scope, int] = {}
         self._removed_at: dict[ObjectKey, int] = {}
-        """Since the last list of each scope."""
+        """The version of each deletion since the last list of its scope."""
+        self._whole_bytes = 0
 
     def __contains__(self, key: ObjectKey) -> bool:
         return key in self._entries
@@ -47,25 +50,40 @@ class Cache:
         return list(self._entries)
 
     def keys(self, endpoint: EndpointKey, resource: Resource) -> list[ObjectKey]:
-        """In no order: sorting a thousand on every turn would hold up the webhook."""
+        """Unsorted, because sorting a thousand keys in every reconcile would delay the webhook."""
         return list(self._filed.get((endpoint, resource), ()))
 
     def get(self, key: ObjectKey) -> Json | None:
+        """Rely only on what a summary holds (see snapshot.py). `Observer.whole` gives a workload's other fields."""
         entry = self._entries.get(key)
         return from_json(entry.text) if entry else None
+
+    def is_whole(self, key: ObjectKey) -> bool:
+        return key in self._entries and self._entries[key].is_whole
+
+    def size(self, key: ObjectKey) -> int:
+        """The length of a workload's JSON, however little of it is kept."""
+        return entry.size if (entry := self._entries.get(key)) else 0
+
+    def endpoint(self, key: ObjectKey) -> EndpointKey | None:
+        return entry.endpoint if (entry := self._entries.get(key)) else None
 
     def version(self, key: ObjectKey) -> int:
         return entry.version if (entry := self._entries.get(key)) else 0
 
-    def is_news(self, key: ObjectKey, version: int) -> bool:
+    def is_newer(self, key: ObjectKey, version: int) -> bool:
         """Whether this version is later than the cached one, or than the last sign that the object is gone."""
         if key in self._entries:
             return version > self.version(key)
         return version > max(self._removed_at.get(key, 0), *(self._listed_at.get(scope, 0) for scope in key.scopes))
 
-    def put(self, key: ObjectKey, endpoint: EndpointKey, obj: Json) -> None:
+    def put(self, endpoint: EndpointKey, snapshot: Snapshot) -> None:
+        key, version = snapshot.key, snapshot.version
         self._unfile(key)
-        self._entries[key] = _Entry(endpoint, version_of(obj), version_of(obj), to_json(obj))
+        whole = snapshot.whole if self._whole_bytes + snapshot.size <= WHOLE_BUDGET_BYTES else None
+        text = whole or to_json(snapshot.summary)
+        self._entries[key] = _Entry(endpoint, version, version, text, whole is not None, snapshot.size)
+        self._whole_bytes += snapshot.size if whole else 0
         self._filed[endpoint, key.resource].add(key)
 
     def remove(self, key: ObjectKey, version: int = 0) -> EndpointKey | None:
@@ -74,7 +92,7 @@ class Cache:
         return self._unfile(key)
 
     def confirm(self, key: ObjectKey, version: int) -> None:
-        """The list of this version holds the object."""
+        """Note that the list of this version holds the object."""
         if entry := self._entries.get(key):
             self._entries[key] = entry._replace(seen_at=max(entry.seen_at, version))
 
@@ -88,6 +106,7 @@ class Cache:
         entry = self._entries.pop(key, None)
         if entry is None:
             return None
+        self._whole_bytes -= entry.size if entry.is_whole else 0
         folder = (entry.endpoint, key.resource)
         self._filed[folder].remove(key)
         if not self._filed[folder]:

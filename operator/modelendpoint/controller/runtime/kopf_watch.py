@@ -25,7 +25,9 @@ from pydantic_core import from_json
 from modelendpoint.controller.runtime import metrics
 from modelendpoint.controller.runtime.keys import Scope
 from modelendpoint.controller.runtime.observer import CACHED, Observer
-from modelendpoint.kube.client import METADATA_OF_LIST, METADATA_OF_ONE, PAGE_SIZE, Kube, is_last_page
+from modelendpoint.controller.runtime.snapshot import snapshot_of
+from modelendpoint.kube.client import METADATA_OF_LIST, METADATA_OF_ONE, Kube, is_last_page
+from modelendpoint.kube.paging import PAGE_SIZE
 from modelendpoint.kube.resources import CONFIG_MAPS, ENDPOINTS, NAMESPACES, SECRETS
 
 # Read afresh by name when they are needed, so no Secret's data passes through a watch.
@@ -82,7 +84,8 @@ class KopfWatch:
             raise ended.pop().exception() or ConnectionError("kopf stopped")
 
     async def _on_event(self, event: Any, param: Any = None, **_: Any) -> None:
-        self._call_home(partial(self._observer.saw, param, event["object"], deleted=event["type"] == "DELETED"))
+        snapshot = snapshot_of(param, event["object"])
+        self._call_home(partial(self._observer.observe, snapshot, deleted=event["type"] == "DELETED"))
 
     def _call_home(self, callback: Callable[..., None], *arguments: object) -> None:
         with suppress(RuntimeError):  # The process is ending.

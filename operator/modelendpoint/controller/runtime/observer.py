@@ -1,28 +1,37 @@
-"""What the controller has seen, and whose turn each change makes it. Events are hints: they only queue keys."""
+"""What the controller has seen, and which endpoint to reconcile after each change. Events only queue keys."""
 
 from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
-from modelendpoint.controller.runtime.cache import Cache, key_of, version_of
+from modelendpoint.controller.runtime.cache import Cache, version_of
 from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey, Scope
+from modelendpoint.controller.runtime.limiter import SizeLimiter
 from modelendpoint.controller.runtime.queue import WorkQueue
-from modelendpoint.kube.client import is_last_page
-from modelendpoint.kube.resources import ENDPOINTS, JOBS, NAMESPACES, PODS, SECRETS, Resource
-from modelendpoint.projection.kinds import KINDS, annotations_of, labels_of
-from modelendpoint.projection.one_offs import is_over
-from modelendpoint.projection.ownership import is_served_by_parent
-from modelendpoint.projection.sharing import Labels, endpoint_of
+from modelendpoint.controller.runtime.snapshot import (
+    SNIFF_JOBS,
+    SNIFF_PODS,
+    WORKLOADS,
+    Snapshot,
+    our_annotations,
+    snapshot_of,
+)
+from modelendpoint.kube.client import Kube, is_last_page
+from modelendpoint.kube.resources import ENDPOINTS, NAMESPACES, SECRETS, Resource
+from modelendpoint.projection.kinds import labels_of
+from modelendpoint.projection.sharing import Labels
 
-WORKLOADS = {Resource(kind.api_version, kind.plural): kind for kind in KINDS}
-SNIFF_JOBS, SNIFF_PODS = JOBS._replace(part="sniffs"), PODS._replace(part="sniffs")
+__all__ = ["CACHED", "SNIFF_JOBS", "SNIFF_PODS", "WORKLOADS", "Observer", "Work"]
+
 # The cached resources, each with the label that names its endpoint. Only objects with that label are watched.
 CACHED = dict.fromkeys([SNIFF_JOBS, SNIFF_PODS], names.SNIFF_OF_LABEL) | dict.fromkeys(WORKLOADS, names.ENDPOINT_LABEL)
 
-# An apply often changes many workloads, and the webhook has usually seen to them, so they may share a turn.
+# An apply often changes many workloads, and the webhook has usually configured them, so one reconcile serves all.
 APPLY_SECONDS = 0.25
-# A rollout changes a workload's status many times.
+# A rollout changes a workload's status many times, so those changes are batched for longer.
 PROGRESS_SECONDS = 1
 
 # An endpoint to reconcile, or a workload that may have lost its label.
@@ -37,13 +46,14 @@ class SeenNamespace(NamedTuple):
 class Observer:
     def __init__(self) -> None:
         self.cache = Cache()
+        self.limiter = SizeLimiter()
         self.queue: WorkQueue[Work] = WorkQueue()
         self._reads: dict[EndpointKey, set[ObjectKey]] = {}
         self._readers: defaultdict[ObjectKey, set[EndpointKey]] = defaultdict(set)
-        self._written: dict[EndpointKey, str] = {}
+        self._written: dict[EndpointKey, int] = {}
         self._followers: defaultdict[ObjectKey, set[EndpointKey]] = defaultdict(set)
         self.namespaces: dict[str, SeenNamespace] = {}
-        """Those that an endpoint follows."""
+        """The namespaces that an endpoint follows."""
 
     def endpoint_gone(self, endpoint: EndpointKey) -> None:
         self.endpoint_reads(endpoint, set())
@@ -60,44 +70,64 @@ class Observer:
             self._readers[key].add(endpoint)
 
     def follow(self, endpoint: EndpointKey, key: ObjectKey) -> None:
-        """Give the endpoint a turn at each change of a copy or a namespace, up to and with its deletion."""
+        """Queue the endpoint at each change of a pinned copy or a namespace, up to and including its deletion."""
         self._followers[key].add(endpoint)
 
     def wrote_status(self, endpoint: EndpointKey, stored: Json) -> None:
-        self._written[endpoint] = stored["metadata"]["resourceVersion"]
+        self._written[endpoint] = version_of(stored)
+
+    @asynccontextmanager
+    async def whole(self, kube: Kube, key: ObjectKey) -> AsyncIterator[Json | None]:
+        """A cached workload with all of its fields, or None if it is gone. Do not keep it after the block ends."""
+        async with self.limiter.slot(self.cache.size(key)):
+            if key not in self.cache or self.cache.is_whole(key):
+                yield self.cache.get(key)
+                return
+            # The operator may list Jobs and Pods, but has no permission to get them.
+            query = {"fieldSelector": f"metadata.name={key.name}"}
+            found = (await kube.request("GET", key.resource.path(key.namespace), query=query))["items"]
+            for workload in found:
+                self.saw(key.resource, workload)
+            yield found[0] if found and key in self.cache else None
 
     def wrote(self, resource: Resource, obj: Json) -> None:
-        """Take in the answer to a write of our own. Its event will then be no news."""
-        key = key_of(resource, obj)
-        if _is_ours(key, obj) and self.cache.is_news(key, version_of(obj)):
-            self.cache.put(key, _endpoint_of(key, obj), _trimmed(resource, obj))
+        """Cache the response to a write of our own, so that its watch event queues nothing."""
+        snapshot = snapshot_of(resource, obj)
+        if snapshot.endpoint and self.cache.is_newer(snapshot.key, snapshot.version):
+            self.cache.put(snapshot.endpoint, snapshot)
 
     def saw(self, resource: Resource, obj: Json, *, deleted: bool = False) -> None:
-        key = key_of(resource, obj)
-        if resource == NAMESPACES:
-            self._saw_namespace(key, None if deleted else SeenNamespace(version_of(obj), labels_of(obj)))
+        self.observe(snapshot_of(resource, obj), deleted=deleted)
+
+    def observe(self, snapshot: Snapshot, *, deleted: bool = False, listed_at: int = 0) -> None:
+        """`listed_at` is the version of the list that holds the object, if it comes from one."""
+        key, version = snapshot.key, snapshot.version
+        if key.resource == NAMESPACES:
+            self._saw_namespace(key, None if deleted else SeenNamespace(version, labels_of(snapshot.summary)))
             return
         concerned = set(self._readers.get(key, ()))
-        if resource == ENDPOINTS:
+        if key.resource == ENDPOINTS:
             own = EndpointKey(key.namespace, key.name)
-            if self._written.pop(own, None) != obj["metadata"]["resourceVersion"] or deleted:
+            if self._written.pop(own, None) != version or deleted:
                 concerned.add(own)
-        elif resource in CACHED or (resource == SECRETS and names.is_copy_name(key.name)):
-            if not deleted and _is_ours(key, obj):
-                self._notice(key, obj)
-            elif version_of(obj) >= self.cache.version(key):
-                self.lost(key, version_of(obj))
+        elif key.resource in CACHED or (key.resource == SECRETS and names.is_copy_name(key.name)):
+            if snapshot.endpoint and not deleted:
+                self._update(snapshot.endpoint, snapshot)
+                self.cache.confirm(key, listed_at)
+            elif version >= self.cache.version(key):
+                self.lost(key, version)
         for endpoint in concerned:
             self.queue.add(endpoint)
 
     def saw_page(self, scope: Scope, page: Json) -> None:
-        """A list tells of deletions only by what it lacks, so its last page sets off a search for those."""
         for obj in page["items"] or []:
-            self.saw(scope.resource, obj)
-            self.cache.confirm(key_of(scope.resource, obj), version_of(page))
-        if not is_last_page(page):
-            return
-        for key in self.cache.end_list(scope, version_of(page)):
+            self.observe(snapshot_of(scope.resource, obj), listed_at=version_of(page))
+        if is_last_page(page):
+            self.list_ended(scope, version_of(page))
+
+    def list_ended(self, scope: Scope, version: int) -> None:
+        """A list shows a deletion only by leaving the object out, so deletions are found once it has ended."""
+        for key in self.cache.end_list(scope, version):
             self.lost(key)
         if scope.resource not in CACHED:
             for endpoint in self._reads:
@@ -111,7 +141,7 @@ class Observer:
             self.queue.add(concerned)
         if endpoint and key.resource in CACHED:
             self.queue.add(endpoint)
-        # There is nothing to undo on a Job or a Pod, and most of them are their parents' business.
+        # There is nothing to undo on a Job or a Pod, and most of them got their config from a parent.
         if kind and (endpoint or not kind.one_off):
             self.queue.add(key)
 
@@ -125,50 +155,24 @@ class Observer:
             for endpoint in self._followers[key] if old and old.labels != seen.labels else ():
                 self.queue.add(endpoint)
 
-    def _notice(self, key: ObjectKey, obj: Json) -> None:
-        if not self.cache.is_news(key, version_of(obj)):
+    def _update(self, endpoint: EndpointKey, snapshot: Snapshot) -> None:
+        key = snapshot.key
+        if not self.cache.is_newer(key, snapshot.version):
             return
-        old = self.cache.get(key)
-        self.wrote(key.resource, obj)
+        old, old_endpoint = self.cache.get(key), self.cache.endpoint(key)
+        self.cache.put(endpoint, snapshot)
         if key.resource == SECRETS:
             for follower in self._followers.get(key, ()):
                 self.queue.add(follower)
             return
-        for endpoint in {_endpoint_of(key, state) for state in (old, obj) if state}:
+        for concerned in {endpoint, old_endpoint or endpoint}:
             if key.resource in WORKLOADS:
-                only_progress = old and _binding_inputs(old) == _binding_inputs(obj)
-                self.queue.add_soon(endpoint, PROGRESS_SECONDS if only_progress else APPLY_SECONDS)
+                only_progress = old and _binding_inputs(old) == _binding_inputs(snapshot.summary)
+                self.queue.add_soon(concerned, PROGRESS_SECONDS if only_progress else APPLY_SECONDS)
             else:
-                self.queue.add(endpoint)
-
-
-def _is_ours(key: ObjectKey, obj: Json) -> bool:
-    kind = WORKLOADS.get(key.resource)
-    if kind and (is_served_by_parent(kind, obj) or (is_over(kind, obj) and names.BOUND_LABEL in labels_of(obj))):
-        return False
-    return key.resource == SECRETS or bool(_endpoint_of(key, obj).name)
-
-
-def _endpoint_of(key: ObjectKey, obj: Json) -> EndpointKey:
-    if key.resource in WORKLOADS:
-        return EndpointKey(*endpoint_of(obj, key.namespace))
-    if key.resource == SECRETS:
-        # Only a hint, until the copy's digest has been checked.
-        namespace, _, name = annotations_of(obj).get(names.COPY_OF_ANNOTATION, "").partition("/")
-        return EndpointKey(namespace, name)
-    return EndpointKey(key.namespace, labels_of(obj).get(names.SNIFF_OF_LABEL, ""))
-
-
-def _trimmed(resource: Resource, obj: Json) -> Json:
-    if resource == SECRETS:
-        return {"metadata": {"resourceVersion": obj["metadata"]["resourceVersion"]}}  # An annotation may hold a value.
-    kind, metadata = WORKLOADS.get(resource), obj["metadata"]
-    if kind is None or kind.one_off:
-        metadata = {field: value for field, value in metadata.items() if field != "managedFields"}
-    return {"metadata": metadata, "spec": obj.get("spec", {}) if kind else {}, "status": obj.get("status", {})}
+                self.queue.add(concerned)
 
 
 def _binding_inputs(workload: Json) -> object:
-    metadata, annotations = workload["metadata"], annotations_of(workload)
-    ours = [annotations.get(names.CONTAINERS_ANNOTATION), annotations.get(names.FEATURES_ANNOTATION)]
-    return metadata["uid"], metadata.get("generation"), labels_of(workload), ours
+    metadata = workload["metadata"]
+    return metadata["uid"], metadata.get("generation"), labels_of(workload), our_annotations(workload)

@@ -70,7 +70,7 @@ class Watches:
                     self._observer.saw(NAMESPACES, await self._kube.request("GET", NAMESPACES.path(name=name)))
                 except REQUEST_ERRORS:
                     # The turns that this sets off read it again, and report what they meet.
-                    self._observer.saw(NAMESPACES, {"metadata": {"name": name}}, deleted=True)
+                    self._observer.saw(NAMESPACES, {"metadata": {"name": name, "resourceVersion": "0"}}, deleted=True)
 
     async def _keep_resyncing(self) -> None:
         while True:
