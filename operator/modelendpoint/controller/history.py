@@ -6,6 +6,8 @@
 from collections.abc import Callable
 from http import HTTPStatus
 
+import yaml
+
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
 from modelendpoint.api.history import KEPT, Entry, changes, entry_name, route_in
@@ -18,6 +20,7 @@ from modelendpoint.kube.endpoints import history_entry, history_of
 from modelendpoint.kube.resources import CONTROLLER_REVISIONS
 
 REMEMBERED = 64
+_YAML = {"Content-Type": "application/yaml"}
 
 
 class History:
@@ -43,6 +46,16 @@ class History:
             cause = f"The verified revision could not be recorded, so `rollback` cannot go back to it: {error}."
             new = warned(new, WarningReason.HISTORY_NOT_KEPT, f"{cause} It is tried again.")
         return new.model_copy(update={"history": revisions})
+
+    async def orphan(self, endpoint: Json) -> None:
+        """For `--cascade=orphan`. The garbage collector cannot patch entries that an earlier release wrote."""
+        namespace, name, uid = (endpoint["metadata"][field] for field in ("namespace", "name", "uid"))
+        listed = self._kube.items(CONTROLLER_REVISIONS.path(namespace), labels=f"{names.HISTORY_OF_LABEL}={name}")
+        for stored in [each async for each in listed]:
+            metadata = stored["metadata"]
+            if any(owner["uid"] == uid for owner in metadata.get("ownerReferences", [])):
+                await self._kube.delete(CONTROLLER_REVISIONS.path(namespace, metadata["name"]))
+                await self._create(namespace, stored | {"metadata": {key: metadata[key] for key in ("name", "labels")}})
 
     async def entry(self, endpoint: EndpointKey, revision: str) -> Entry | None:
         key = (endpoint, revision)
@@ -90,11 +103,20 @@ class History:
         own = {"name": name, "labels": labels, "ownerReferences": [owner | {"controller": True}]}
         manifest = {"metadata": own, "revision": entry.number, "data": entry.to_json()}
         try:
-            await self._kube.create(CONTROLLER_REVISIONS.path(metadata["namespace"]), manifest)
+            await self._create(metadata["namespace"], manifest)
         except ApiError as error:
             if error.status != HTTPStatus.CONFLICT:
                 raise
         return [*others, entry]
+
+    async def _create(self, namespace: str, manifest: Json) -> None:
+        """Send it as YAML, which the API server turns into JSON just as it does on each patch.
+
+        It compares a ControllerRevision's data as bytes. With our own JSON there, every patch would fail as a change of
+        that data, the garbage collector's too. Every scalar is quoted, since YAML parsers differ on bare ones.
+        """
+        body = yaml.safe_dump({"apiVersion": "apps/v1", "kind": "ControllerRevision"} | manifest, default_style='"')
+        await self._kube.request("POST", CONTROLLER_REVISIONS.path(namespace), body, headers=_YAML)
 
 
 def _dropped(old_ones: list[str], held: Callable[[], set[str]]) -> set[str]:

@@ -49,7 +49,10 @@ class Reconciler:
                 return None
             # A workload can name an endpoint anywhere, also where another release is in charge.
             stored = await self._kube.get(ENDPOINTS.path(*key)) if self._settings.watches(key.namespace) else None
-            if stored is None or "deletionTimestamp" in stored["metadata"]:
+            is_deleted = stored is not None and "deletionTimestamp" in stored["metadata"]
+            if stored and is_deleted and "orphan" in stored["metadata"].get("finalizers", []):
+                await self._history.orphan(stored)
+            if stored is None or is_deleted:
                 return await self._gone(key, now)
             return await self._turn(key, stored, now)
         except ApiError as error:
