@@ -140,7 +140,7 @@ BAD = {
         {"sniff": {"promptTokens": 9001}, "limits": {"contextWindow": 9000}},
         "fit the window",
     ),
-    "shared without a copy": (shared() | {"pinSecrets": False}, "set pinSecrets: true"),
+    "shared without a copy": (shared() | {"pinSecrets": False}, "remove pinSecrets: false"),
     "shared with nobody named": ({"pinSecrets": True, "share": {}}, "namespaceSelector"),
     "NotIn without values": (requiring("NotIn"), "give values"),
     "NotIn with two values in one": (requiring("NotIn", "dev, test"), "as a label has it"),

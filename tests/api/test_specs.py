@@ -33,7 +33,7 @@ def test_both_accept_a_good_spec_and_fill_in_the_same_defaults(dry_run, name):
     stored = dry_run(manifest(GOOD[name]))
 
     assert ModelEndpoint.model_validate(stored).spec == ModelEndpoint.model_validate(manifest(GOOD[name])).spec
-    assert {"protocol", "limits", "suspend", "sniff"} <= stored["spec"].keys()
+    assert {"pinSecrets", "limits", "suspend", "sniff"} <= stored["spec"].keys()
 
 
 @pytest.mark.parametrize("name", BAD)

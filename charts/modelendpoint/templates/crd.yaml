@@ -1069,6 +1069,10 @@ spec:
                     passed:
                       description: Whether any sniff has passed.
                       type: boolean
+                    keyPassed:
+                      type: boolean
+                      description: Whether any sniff has passed the quick checks, even if a deep check or a `require` then
+                        failed.
                     concluded:
                       description: Whether any sniff has given a conclusive verdict.
                       type: boolean
@@ -1352,6 +1356,91 @@ spec:
                   type: object
                 type: array
                 description: The same for their deep sniffs, and for earlier routes that passed one within the last day.
+              deepSniffStarts:
+                items:
+                  properties:
+                    time:
+                      description: When the sniff became due.
+                      format: date-time
+                      type: string
+                    route:
+                      description: As in `deepTracks`.
+                      type: string
+                    job:
+                      type: string
+                      description: Its Job, while that is wanted.
+                    request:
+                      type: string
+                      description: A digest of the annotations by which someone asked for it.
+                  required:
+                  - time
+                  - route
+                  type: object
+                type: array
+                description: The last day's deep sniffs that count against the endpoint's budget.
+              keys:
+                properties:
+                  keyId:
+                    description: A digest of the revision key under which the values' digests were made.
+                    type: string
+                  host:
+                    description: The host and port of `spec.baseURL`.
+                    type: string
+                  left:
+                    description: The hosts that the endpoint has left at some time, oldest first.
+                    items:
+                      type: string
+                    type: array
+                  current:
+                    description: The digest of the value that each source holds now.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  values:
+                    description: The values that have been seen, oldest first.
+                    items:
+                      properties:
+                        source:
+                          description: Where it was read, as `Secret NAME/KEY`.
+                          type: string
+                        digest:
+                          description: A keyed digest of the value.
+                          type: string
+                        withheldFrom:
+                          description: The hosts that the endpoint had left when this value appeared.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - source
+                      - digest
+                      type: object
+                    type: array
+                  edit:
+                    description: Present for a few seconds after the host or a value changes.
+                    properties:
+                      until:
+                        description: When it ends, unless another change arrives. No new revision is sniffed before.
+                        format: date-time
+                        type: string
+                      values:
+                        description: The digests of the values that appeared in it.
+                        items:
+                          type: string
+                        type: array
+                      left:
+                        description: The hosts that the endpoint left in it.
+                        items:
+                          type: string
+                        type: array
+                    required:
+                    - until
+                    type: object
+                required:
+                - keyId
+                - host
+                type: object
+                description: Which hosts may get which values of the Secrets.
               workloadCount:
                 type: integer
                 description: Workloads that carry this endpoint's label.

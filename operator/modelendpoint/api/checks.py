@@ -7,6 +7,7 @@ AdvisoryCheck = Literal["parallel-calls", "text-with-call", "damaged-history", "
 DeepCheck = Literal["exact-arguments", "long-reply", "long-prompt", "source-code", "many-turns", "reliability"]
 
 DEEP_CHECKS: tuple[DeepCheck, ...] = get_args(DeepCheck)
+ADVISORY_CHECKS: tuple[AdvisoryCheck, ...] = get_args(AdvisoryCheck)
 
 DEFAULT_PROMPT_TOKENS = 32768
 # The system prompt and the tools take most of the least. The most keeps a sniff's pod within its memory.

@@ -6,6 +6,7 @@ from datetime import datetime
 from pydantic import Field
 
 from modelendpoint.api.base import Json, Model
+from modelendpoint.api.harnesses import declared_protocol
 from modelendpoint.api.spec import Route
 from modelendpoint.api.status import Config
 
@@ -34,8 +35,14 @@ def entry_name(endpoint: str, revision: str) -> str:
 
 
 def route_in(spec: Json) -> Json:
-    """`spec` is as the API server stores it. What is turned off or empty is left out, as a manifest would."""
-    return {field: value for field, value in spec.items() if field in ROUTE_FIELDS and value}
+    """`spec` is as the API server stores it. What is turned off or empty is left out."""
+    route = {field: value for field, value in spec.items() if field in ROUTE_FIELDS and value}
+    return route | {"protocol": declared_protocol(spec)}
+
+
+def spec_for(route: Json) -> Json:
+    """The fields that give this route. Entries leave out `pinSecrets: false`, which is no longer the default."""
+    return {"pinSecrets": False} | route
 
 
 def changes(old: Entry, new: Entry) -> list[str]:

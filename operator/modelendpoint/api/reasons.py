@@ -50,6 +50,7 @@ class Reason(_Open):
     SECRET_NOT_FOUND = "SecretNotFound"
     SECRET_INVALID = "SecretInvalid"
     SECRET_CHANGED = "SecretChanged"
+    KEY_NOT_CONFIRMED = "KeyNotConfirmed"
     CA_BUNDLE_NOT_FOUND = "CABundleNotFound"
     PIN_FAILED = "PinFailed"
     COPY_MISMATCH = "CopyMismatch"
@@ -87,6 +88,8 @@ class WarningReason(StrEnum):
 
     FALLBACK_UNUSABLE = "FallbackUnusable"
     ACCEPT_IGNORED = "AcceptIgnored"
+    KEY_NOT_CONFIRMED = "KeyNotConfirmed"
+    DEEP_SNIFF_INCOMPLETE = "DeepSniffIncomplete"
     REVISION_KEY_CHANGED = "RevisionKeyChanged"
     COPY_NOT_DELETED = "CopyNotDeleted"
     HISTORY_NOT_KEPT = "HistoryNotKept"

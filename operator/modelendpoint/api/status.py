@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from modelendpoint.api.base import Json, Model
+from modelendpoint.api.keys import KeyLedger
 from modelendpoint.api.report import Report
 from modelendpoint.api.spec import CABundle, KeyRef
 from modelendpoint.api.workloads import NamespaceState, WorkloadState
@@ -80,6 +81,8 @@ class Track(Model):
     """Failures in a row that say something about the route."""
     passed: bool = False
     """Whether any sniff has passed."""
+    key_passed: bool | None = None
+    """Whether any sniff has passed the quick checks, even if a deep check or a `require` then failed."""
     concluded: bool = False
     """Whether any sniff has given a conclusive verdict."""
     streak_since: datetime | None = None
@@ -121,6 +124,17 @@ class DeepTrack(Model):
     """When the last deep sniff ended."""
     until: datetime | None = None
     """For a route that is no longer in use: until when its pass would count again."""
+
+
+class DeepSniffStart(Model):
+    time: datetime
+    """When the sniff became due."""
+    route: str
+    """As in `deepTracks`."""
+    job: str | None = None
+    """Its Job, while that is wanted."""
+    request: str | None = None
+    """A digest of the annotations by which someone asked for it."""
 
 
 class Period(Model):
@@ -217,6 +231,10 @@ class Status(Model):
     """Bookkeeping for the current revision and, where it differs, the verified config."""
     deep_tracks: list[DeepTrack] | None = None
     """The same for their deep sniffs, and for earlier routes that passed one within the last day."""
+    deep_sniff_starts: list[DeepSniffStart] | None = None
+    """The last day's deep sniffs that count against the endpoint's budget."""
+    keys: KeyLedger | None = None
+    """Which hosts may get which values of the Secrets."""
     workload_count: int | None = None
     """Workloads that carry this endpoint's label."""
     workloads: list[WorkloadState] = Field(default_factory=list)

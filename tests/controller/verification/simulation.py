@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from modelendpoint.api.report import Report
 from modelendpoint.api.status import Status
 from modelendpoint.controller.verification import revision
+from modelendpoint.controller.verification.configs import configs_of
 from modelendpoint.controller.verification.decision import decide
 from modelendpoint.controller.verification.facts import Endpoint, Facts, FallbackState, Outcome
 from modelendpoint.projection.binding import bind
@@ -38,15 +39,17 @@ def verified(**spec):
 
 
 class Simulation:
-    def __init__(self, name="main", **spec):
-        self.now = START
+    def __init__(self, name="main", *, defaults=False, **spec):
+        self.now, self.completed = START, dict if defaults else quick_unpinned
         self.stored = {"metadata": {"namespace": "n", "name": name, "uid": "1", "generation": 1, "annotations": {}}}
-        self.stored["spec"] = SPEC | quick_unpinned(spec)
+        self.stored["spec"] = SPEC | self.completed(spec)
+        self.other_secret = None
+        """The value of `llm-2`, where it is not that of `llm`."""
         self.secret, self.secret_written, self.key = "key-1", None, KEY
         self.needed_since = None
         self.others = {"spare": spare(serving=True)}
         self.workload = workload()
-        self.outcomes = {}
+        self.outcomes, self.history = {}, []
         self.reconcile()
 
     def reconcile(self):
@@ -54,16 +57,18 @@ class Simulation:
         drafts = revision.draft(endpoint, self.key)
         secrets = [] if self.secret is None else ["llm", "llm-2"]
         contents = {revision.Source("Secret", name): {"token": self.secret} for name in secrets}
-        configs = (draft and revision.complete(draft, contents, self.key) for draft in drafts)
+        if self.other_secret:
+            contents[revision.Source("Secret", "llm-2")] = {"token": self.other_secret}
+        configs = configs_of(endpoint, drafts, contents, {}, self.history, self.key, self.now)
         read = (self.outcomes, self.others, revision.key_id(self.key), self.secret_written, self.needed_since)
-        self.decision = decide(Facts(endpoint, *configs, *read), self.now)
+        self.decision = decide(Facts(endpoint, configs, *read), self.now)
         self.status = self.decision.status
         self.stored["status"] = json.loads(json.dumps(self.status.to_json()))
         self.offer = offer(endpoint.key.name, endpoint.upkeep.suspend, self.status, self.decision.active)
         self.workload = bind(kind_of(self.workload), self.workload, self.offer.config, self.workload).workload
 
     def edit(self, **spec):
-        self.stored["spec"] = quick_unpinned(self.stored["spec"] | spec)
+        self.stored["spec"] = self.completed(self.stored["spec"] | spec)
         self.stored["metadata"]["generation"] += 1
         self.reconcile()
 
@@ -84,9 +89,10 @@ class Simulation:
         self.now += timedelta(seconds=seconds)
         self.reconcile()
 
-    def report(self, sniff, reason, check=None, **more):
+    def report(self, sniff, reason, check=None, passed=(), **more):
         """`check` is the one that failed."""
-        checks = [{"name": check, "passed": False}] if check else []
+        checks = [{"name": name, "passed": True} for name in passed]
+        checks += [{"name": check, "passed": False}] if check else []
         report = {"ready": reason == "Verified", "reason": reason, "message": "Scripted.", "depth": sniff.depth}
         self.outcomes[sniff.job] = Outcome(Report(**report, checks=checks, **more))
         self.reconcile()
@@ -101,10 +107,25 @@ class Simulation:
             self.report(sniff, reason, **more)
         return pauses
 
+    def settle(self):
+        """Wait until the last changes to the host and the Secret count as one finished edit."""
+        if edit := self.status.keys.edit:
+            self.wait((edit.until - self.now).total_seconds())
+
     def next_sniff(self):
-        while not self.decision.sniffs:
+        self.settle()
+        for _ in self.until(lambda: self.decision.sniffs):
             self.wait((self.decision.wake - self.now).total_seconds())
         return self.decision.sniffs[0]
+
+    @staticmethod
+    def until(holds):
+        """The steps of a loop that fails the test if it does not end."""
+        for step in range(500):
+            if holds():
+                return
+            yield step
+        raise AssertionError("The simulation never got there.")
 
     def warning(self, reason):
         return next((each.message for each in self.status.warnings or [] if each.reason == reason), None)

@@ -155,6 +155,7 @@ def test_a_new_revision_key_rolls_once_whichever_sniff_ends_first(first):
     sim = verified()
     sim.key = b"another key"
     sim.reconcile()
+    sim.settle()
     assert "roll once" in sim.warning("RevisionKeyChanged")
     revisions = {sim.status.verified.revision}
 
@@ -172,6 +173,7 @@ def test_a_new_revision_key_does_not_wait_for_a_spec_that_is_refused():
     sim.edit(model="bad")
     sim.key = b"another key"
     sim.reconcile()
+    sim.settle()
     sim.report(sim.decision.sniffs[-1], PASS)
 
     sim.sniff(FAIL, FAIL, FAIL)

@@ -46,5 +46,5 @@ def test_only_a_deep_sniff_gets_the_deep_settings_and_the_time_for_them():
     assert "--deep --output json --timeout 15m --skip long-reply --prompt-tokens 4096 --start-with long-prompt" in (
         " ".join(deep["args"])
     )
-    assert quick["args"][:-2] == ["sniff", "--output", "json", "--timeout", "60s", "--patience", "10s"]
+    assert quick["args"][:-2] == ["sniff", "--quick", "--output", "json", "--timeout", "60s", "--patience", "10s"]
     assert deep["activeDeadlineSeconds"] > 15 * 60 > quick["activeDeadlineSeconds"]

@@ -5,11 +5,13 @@ from http import HTTPStatus
 
 import click
 
+from modelendpoint.api import names
 from modelendpoint.api.base import Json
 from modelendpoint.api.history import Entry
+from modelendpoint.api.status import status_of
 from modelendpoint.cli.binding.takeover import tracker_of
-from modelendpoint.cli.cluster.client import cluster_command, open_cluster
-from modelendpoint.cli.cluster.endpoints import IS_IT_RUNNING, complete_endpoints, get_endpoint
+from modelendpoint.cli.cluster.client import cluster_command, open_cluster, poll
+from modelendpoint.cli.cluster.endpoints import IS_IT_RUNNING, annotate, complete_endpoints, get_endpoint, is_behind
 from modelendpoint.cli.cluster.rollout import follow
 from modelendpoint.cli.files.writer import print_objects
 from modelendpoint.cli.history import rollback
@@ -19,10 +21,13 @@ from modelendpoint.cli.terminal.errors import Declined
 from modelendpoint.cli.terminal.output import marked, note, print_json
 from modelendpoint.cli.terminal.progress import progress
 from modelendpoint.kube.client import ApiError, Kube
+from modelendpoint.kube.contents import last_write
 from modelendpoint.kube.endpoints import history_of
 from modelendpoint.kube.resources import ENDPOINTS, SECRETS
 from modelendpoint.projection.kinds import annotations_of
 from modelendpoint.projection.ownership import LAST_APPLIED
+
+CONFIRM_SECONDS = 30
 
 
 @click.command(
@@ -72,6 +77,8 @@ async def command(
             return
         if written := not rollback.changes_nothing(endpoint, target):
             await _write(kube, endpoint, spec)
+        if force:
+            await _confirm_key(kube, name)
         if output == "json":
             print_json({"name": name, "revision": revision, "written": written, "trackedBy": tracker_of(endpoint)})
         done = "has" if written else "already had"
@@ -85,7 +92,7 @@ async def _check_secrets(kube: Kube, endpoint: Json, entries: list[Entry], targe
     for name in set(rollback.secrets_of(target).values()):
         try:
             if secret := await kube.get(SECRETS.path(kube.namespace, name), metadata_only=True):
-                written[name] = rollback.last_write(secret)
+                written[name] = last_write(secret)
             else:
                 note(f"Warning: Secret {name} is gone. The route cannot pass until you create it again.")
         except ApiError as error:
@@ -126,6 +133,20 @@ async def _write(kube: Kube, endpoint: Json, spec: Json) -> None:
         if (await get_endpoint(kube, name))["metadata"]["generation"] == guard["value"]:
             raise
         raise Declined(f"ModelEndpoint {name} was edited meanwhile. Look at it, and run this again.") from None
+
+
+async def _confirm_key(kube: Kube, name: str) -> None:
+    """The operator has the same guard, and takes only the revision's name as a confirmation."""
+
+    async def observed() -> Json | None:
+        endpoint = await get_endpoint(kube, name)
+        return None if is_behind(endpoint) else endpoint
+
+    endpoint = await poll(observed, CONFIRM_SECONDS)
+    if endpoint and (revision := status_of(endpoint).revision):
+        await annotate(kube, endpoint, {names.CONFIRM_KEY: revision})
+    else:
+        note(f"Warning: the key could not be confirmed yet. `modelendpoint status {name}` will say how to do that.")
 
 
 async def _wait(kube: Kube, name: str, seconds: float, output: str) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
-from modelendpoint.api.history import ROUTE_FIELDS, Entry, route_in
+from modelendpoint.api.history import ROUTE_FIELDS, Entry, route_in, spec_for
 from modelendpoint.api.status import status_of
 from modelendpoint.cli.cluster.endpoints import is_behind
 from modelendpoint.cli.history.listing import listing
@@ -23,6 +23,7 @@ _NOT_FOR_GIT = {
     names.SNIFF_REQUESTED_AT,
     names.DEEP_SNIFF_REQUESTED_AT,
     names.ACCEPT_REVISION,
+    names.CONFIRM_KEY,
     names.FAILOVER,
     names.UNDO_FAILOVER,
 }
@@ -45,7 +46,7 @@ def spec_with(spec: Json, target: Entry) -> Json:
         )
     upkeep = {field: value for field, value in spec.items() if field not in ROUTE_FIELDS}
     # `share` stays, and cannot be without it.
-    return target.route | ({"pinSecrets": True} if "share" in spec else {}) | upkeep
+    return spec_for(target.route) | ({"pinSecrets": True} if "share" in spec else {}) | upkeep
 
 
 def changes_nothing(endpoint: Json, target: Entry) -> bool:
@@ -90,15 +91,6 @@ def newer_values(
                 _bare(url_of(it.config.env)) for it in entries if (it.config.digests or {}).get(source) == last_seen
             }
             yield name, url not in passed_at
-
-
-def last_write(secret: Json) -> datetime:
-    """Of its data, as far as its metadata tells."""
-    writes = [each for each in secret["metadata"].get("managedFields", []) if "f:data" in each.get("fieldsV1", {})]
-    return max(
-        datetime.fromisoformat(time)
-        for time in [secret["metadata"]["creationTimestamp"], *(it["time"] for it in writes)]
-    )
 
 
 def _bare(url: str) -> str:

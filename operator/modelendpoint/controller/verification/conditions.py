@@ -2,14 +2,15 @@
 
 from datetime import datetime
 
-from modelendpoint.api import names
+from modelendpoint.api import duration, names
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.report import Report
-from modelendpoint.api.status import ConditionType, Status
+from modelendpoint.api.status import ConditionType, Config, Status
 from modelendpoint.controller.conditions import Finding, updated
-from modelendpoint.controller.verification import reports, schedule, tracks
-from modelendpoint.controller.verification.facts import Endpoint, Problem
+from modelendpoint.controller.verification import ledger, reports, schedule, tracks
+from modelendpoint.controller.verification.facts import Endpoint, Facts, Problem
 from modelendpoint.controller.verification.tracks import Tracked
+from modelendpoint.harness.entries import url_of
 
 _PASSES = Finding("True", Reason.VERIFIED, "The route makes structured tool calls.")
 _ACCEPTED = f"This revision was rolled out unverified, by the annotation {names.ACCEPT_REVISION}."
@@ -18,30 +19,69 @@ _WAITING = "The sniff waits for a free slot: the operator runs only so many at o
 
 
 def with_conditions(
-    endpoint: Endpoint, status: Status, declared: Tracked | Problem, verified: Tracked | Problem | None, now: datetime
+    facts: Facts, status: Status, declared: Tracked | Problem, verified: Tracked | Problem | None, now: datetime
 ) -> Status:
-    working = _stale(endpoint, status, verified, now) or _PASSES
-    ready = _ready(endpoint, declared, working)
+    working = _stale(facts.endpoint, status, verified, now) or _PASSES
+    # An upgrade is no edit, so the endpoint stays as Ready as it was until a sniff finds a fault.
+    judged = verified if verified and awaits_new_defaults(facts, declared) else declared
+    ready = _ready(facts, judged, working)
     serving = _serving(status, verified, ready, working)
-    return updated(status, {"Ready": ready, "Serving": serving, **_for_kstatus(ready, declared)}, now)
+    return updated(status, {"Ready": ready, "Serving": serving, **_for_kstatus(ready, judged)}, now)
+
+
+def awaits_new_defaults(facts: Facts, declared: Tracked | Problem) -> bool:
+    """Whether a route that the first release verified has yet to get a verdict under today's defaults.
+
+    Its stored timeout was meant for quick sniffs, so a deep one that runs out of time is no verdict.
+    """
+    if not (facts.configs.only_defaults_changed and isinstance(declared, Tracked)) or declared.has_passed:
+        return False
+    report, timeout = declared.deep_fault or declared.track.report, duration.seconds(declared.settings.timeout)
+    return report is None or not reports.is_conclusive(report) or report.seconds >= timeout
+
+
+def key_not_confirmed(facts: Facts, config: Config) -> str | None:
+    configs, (namespace, name) = facts.configs, facts.endpoint.key
+    if config.revision not in configs.withheld or configs.keys.edit:
+        return None
+    return (
+        f"The value in {', '.join(configs.withheld[config.revision])} appeared after this endpoint had left "
+        f"{ledger.host_of(url_of(config.env))}, so it may be another provider's key and is not sent there. "
+        "Fix: store that host's own key. Or, if the value is meant for it, confirm that: "
+        f"kubectl annotate --overwrite -n {namespace} mep {name} {names.CONFIRM_KEY}={config.revision}"
+    )
 
 
 def waiting_for_slot(status: Status, now: datetime) -> Status:
+    return _waiting(status.model_copy(update={"waiting_for_slot": True}), _WAITING, now)
+
+
+def waiting_for_budget(status: Status, until: datetime, now: datetime) -> Status:
+    cause = (
+        f"This endpoint has started many deep sniffs in a day, so the next one waits until {until:%Y-%m-%dT%H:%M:%SZ}."
+    )
+    return _waiting(status, f"{cause} `modelendpoint resniff` starts it now.", now)
+
+
+def _waiting(status: Status, message: str, now: datetime) -> Status:
     findings: dict[ConditionType, Finding | None] = {}
     for type_ in ("Ready", "Reconciling"):
         if (condition := status.condition(type_)) and condition.reason == Reason.SNIFFING:
-            findings[type_] = Finding(status.truth(type_), Reason.SNIFFING, _WAITING)
-    return updated(status.model_copy(update={"waiting_for_slot": True}), findings, now)
+            findings[type_] = Finding(status.truth(type_), Reason.SNIFFING, message)
+    return updated(status, findings, now)
 
 
-def _ready(endpoint: Endpoint, declared: Tracked | Problem, working: Finding) -> Finding:
+def _ready(facts: Facts, declared: Tracked | Problem, working: Finding) -> Finding:
+    endpoint = facts.endpoint
     if isinstance(declared, Problem):
         return Finding("False", *declared)
     if declared.has_passed and not declared.outage:
         return working
     if endpoint.accepted_revision == declared.config.revision:
         return Finding("True", Reason.OVERRIDDEN, _ACCEPTED)
-    report = declared.track.report
+    if message := key_not_confirmed(facts, declared.config):
+        return Finding("False", Reason.KEY_NOT_CONFIRMED, message)
+    report = declared.track.report or declared.track.fault
     if declared.deep_fault and not declared.outage:
         return _failure(declared.deep_fault)
     if report and not report.ready:
@@ -86,7 +126,7 @@ def _stale(endpoint: Endpoint, status: Status, verified: Tracked | Problem | Non
 
 def _for_kstatus(ready: Finding, declared: Tracked | Problem) -> dict[ConditionType, Finding | None]:
     """kstatus reads these two as abnormal, so each is there only while it holds."""
-    stalled = ready.reason == Reason.INVALID_SPEC
+    stalled = ready.reason in (Reason.INVALID_SPEC, Reason.KEY_NOT_CONFIRMED)
     concluded = isinstance(declared, Tracked) and declared.track.concluded
     holding = ready._replace(status="True")
     return {

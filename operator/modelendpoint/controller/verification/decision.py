@@ -1,8 +1,8 @@
 """One turn's decisions about one endpoint.
 
 Two configs may be sniffed: the *declared* one, which is the spec's, and the *verified* one, which workloads have.
-Mostly they are the same. They part with an edit, and meet again when that has passed. While an edit
-fails, a pinned verified config gets its Secrets' new values by way of a third, the *rotated* one.
+Mostly they are the same. They part with an edit, and meet again when that has passed. While the declared config
+does not pass, a pinned verified config gets its Secrets' new values by way of a third, the *rotated* one.
 """
 
 from collections.abc import Iterable
@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from modelendpoint.api.history import KEPT
 from modelendpoint.api.spec import Share
-from modelendpoint.api.status import Config, DeepTrack, Status
-from modelendpoint.controller.verification import failover, health, promotion, schedule, tracks
-from modelendpoint.controller.verification.conditions import with_conditions
+from modelendpoint.api.status import Config, DeepSniffStart, DeepTrack, Status
+from modelendpoint.controller.verification import budget, failover, health, promotion, schedule, tracks
+from modelendpoint.controller.verification.conditions import waiting_for_budget, with_conditions
 from modelendpoint.controller.verification.facts import Endpoint, Facts, Problem
 from modelendpoint.controller.verification.notices import notices
 from modelendpoint.controller.verification.schedule import NextSniff
@@ -36,29 +36,38 @@ class Decision(NamedTuple):
 def decide(facts: Facts, now: datetime) -> Decision:
     endpoint = facts.endpoint
     declared, verified = _read_reports(facts, now)
-    rotated = _rotated(facts, declared, now)
-    if rotated and rotated.track.passed:
+    starts = budget.counted(endpoint.status, facts.outcomes, now)
+    rotated = _rotated(facts, declared, starts, now)
+    if rotated and rotated.key_has_passed:
         verified, rotated = rotated, None
     promoted, verified = promotion.promote(facts, declared, verified, now)
 
     observed = {"observed_generation": endpoint.generation, "protocol": endpoint.protocol, "verified": promoted}
-    status = endpoint.status.model_copy(update=observed)
+    status = endpoint.status.model_copy(update=observed | {"keys": facts.configs.keys})
     status = _with_declared(endpoint, status, declared)
     status = _with_verified(facts, status, verified, now)
-    status = _with_tracks(endpoint, status, [declared, rotated, None if verified is declared else verified], now)
-    status = with_conditions(endpoint, status, declared, verified, now)
+    others = [None if each is declared else each for each in (rotated, verified)]
+    status = _with_tracks(endpoint, status, [declared, *others], now)
+    status = with_conditions(facts, status, declared, verified, now)
     status = health.with_outages(endpoint.status, status, verified, now)
     status = failover.with_active_endpoint(facts, status, verified, now)
 
-    sniffs = _next_sniffs(facts, status, [declared, rotated], verified)
+    sniffs = [budget.delayed(sniff, starts) for sniff in _next_sniffs(facts, status, declared, rotated, verified)]
+    due = [sniff for sniff in sniffs if sniff.time <= now]
+    for sniff in sniffs:
+        if sniff.over_budget and sniff.time > now and sniff.config.revision == status.revision:
+            status = waiting_for_budget(status, sniff.time, now)
     status = status.model_copy(
         update={
             "warnings": notices(facts, status, now),
+            "deep_sniff_starts": budget.with_started(starts, due, now),
             "next_sniff_time": _next_sniff_time(endpoint.status, status, sniffs, now),
             "waiting_for_slot": None,
         }
     )
     times = [*(sniff.time for sniff in sniffs), failover.failover_time(endpoint, status)]
+    if facts.configs.keys.edit:
+        times.append(facts.configs.keys.edit.until)
     if isinstance(verified, Tracked):
         times.append(schedule.stale_time(endpoint, verified, status))
     active, active_share = _active(facts, status)
@@ -66,33 +75,47 @@ def decide(facts: Facts, now: datetime) -> Decision:
         status=status,
         active=active,
         active_share=active_share,
-        sniffs=[sniff for sniff in sniffs if sniff.time <= now],
+        sniffs=due,
         need=failover.need_of(endpoint, status, now),
         wake=min((time for time in times if time and time > now), default=None),
     )
 
 
 def _read_reports(facts: Facts, now: datetime) -> tuple[Tracked | Problem, Tracked | Problem | None]:
-    endpoint = facts.endpoint
+    endpoint, configs = facts.endpoint, facts.configs
     declared: Tracked | Problem
-    if isinstance(facts.declared, Config):
+    if isinstance(configs.declared, Config):
         handled = endpoint.deep_sniff_request == endpoint.status.last_handled_deep_sniff_request
         request = "" if handled else endpoint.deep_sniff_request
-        declared = tracks.follow(facts, facts.declared, endpoint.upkeep.sniff, now, request)
+        declared = tracks.follow(facts, configs.declared, endpoint.upkeep.sniff, now, request)
     else:
-        declared = facts.declared
-    if not isinstance(facts.verified, Config):
-        return declared, facts.verified
-    settings = promotion.passed_under(endpoint)
-    same = facts.declared == facts.verified and tracks.digest_of(settings) == tracks.digest_of(endpoint.upkeep.sniff)
-    return declared, declared if same else tracks.follow(facts, facts.verified, settings, now)
+        declared = configs.declared
+    if not isinstance(configs.verified, Config):
+        return declared, configs.verified
+    return declared, _on_verified_route(facts, configs.verified, declared, now)
 
 
-def _rotated(facts: Facts, declared: Tracked | Problem, now: datetime) -> Tracked | None:
-    """Only once the edit has failed, or one write to a Secret and the spec would roll workloads twice."""
-    if facts.rotated is None or (isinstance(declared, Tracked) and (declared.has_passed or not declared.track.report)):
+def _on_verified_route(facts: Facts, config: Config, declared: Tracked | Problem, now: datetime) -> Tracked:
+    """The config under the settings that the route was verified with. Where that is the declared one, the two share."""
+    settings = tracks.passed_under(facts.endpoint)
+    if isinstance(declared, Tracked) and (declared.config, declared.track.settings) == (
+        config,
+        tracks.digest_of(settings),
+    ):
+        return declared
+    return tracks.follow(facts, config, settings, now)
+
+
+def _rotated(facts: Facts, declared: Tracked | Problem, starts: list[DeepSniffStart], now: datetime) -> Tracked | None:
+    config = facts.configs.rotated
+    if config is None or (isinstance(declared, Tracked) and declared.has_passed):
         return None
-    return tracks.follow(facts, facts.rotated, promotion.passed_under(facts.endpoint), now)
+    if isinstance(declared, Tracked) and declared.config != config and declared.track.time is None:
+        # The edit gets its first sniff first, or one apply of a Secret and a spec would roll workloads twice.
+        first = _guarded(facts, schedule.for_declared(facts.endpoint, declared))
+        if first and not budget.delayed(first, starts).over_budget:
+            return None
+    return _on_verified_route(facts, config, declared, now)
 
 
 def _with_declared(endpoint: Endpoint, status: Status, declared: Tracked | Problem) -> Status:
@@ -146,15 +169,32 @@ def _newest(deep_tracks: list[DeepTrack]) -> list[DeepTrack] | None:
 
 
 def _next_sniffs(
-    facts: Facts, status: Status, candidates: list[Tracked | Problem | None], verified: Tracked | Problem | None
+    facts: Facts,
+    status: Status,
+    declared: Tracked | Problem,
+    rotated: Tracked | None,
+    verified: Tracked | Problem | None,
 ) -> list[NextSniff]:
-    if facts.endpoint.upkeep.suspend:
+    endpoint, sniffs = facts.endpoint, []
+    if endpoint.upkeep.suspend:
         return []
-    unverified = (each for each in candidates if isinstance(each, Tracked) and each is not verified)
-    sniffs = [schedule.for_declared(facts.endpoint, each) for each in unverified]
+    if isinstance(declared, Tracked) and declared is not verified and declared is not rotated:
+        sniffs.append(schedule.for_declared(endpoint, declared))
+    if rotated:
+        sniffs.append(schedule.for_rotated(endpoint, rotated))
     if isinstance(verified, Tracked):
         sniffs.append(schedule.for_verified(facts, verified, status))
-    return [sniff for sniff in sniffs if sniff]
+    return [guarded for sniff in sniffs if (guarded := _guarded(facts, sniff))]
+
+
+def _guarded(facts: Facts, sniff: NextSniff | None) -> NextSniff | None:
+    """Every sniff passes through here, since a sniff is the first to send a key anywhere."""
+    configs, edit = facts.configs, facts.configs.keys.edit
+    if sniff is None or sniff.config.revision in configs.withheld:
+        return None
+    if edit and sniff.config.revision in configs.unsettled:
+        return sniff._replace(time=max(sniff.time, edit.until))
+    return sniff
 
 
 def _next_sniff_time(old: Status, status: Status, sniffs: list[NextSniff], now: datetime) -> datetime | None:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
 from modelendpoint.api.harnesses import declared_harness, declared_protocol
+from modelendpoint.api.keys import KeyLedger
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.report import Report
 from modelendpoint.api.spec import Share, Spec, Upkeep
@@ -24,6 +25,24 @@ class Problem(NamedTuple):
 
     reason: Reason
     message: str
+
+
+class Configs(NamedTuple):
+    declared: Config | Problem
+    """The spec, with the Secrets as they are now."""
+    verified: Config | Problem | None
+    """The verified config, with its pinned copy or else with the Secrets as they are now."""
+    rotated: Config | None
+    """A pinned verified config with the Secrets as they are now, where those have changed."""
+    keys: KeyLedger
+    withheld: Mapping[str, list[str]]
+    """For each revision that must not be sniffed until the author confirms it, the sources that are the cause."""
+    unsettled: frozenset[str]
+    """The revisions that must not be sniffed until the ledger's open edit has ended."""
+    only_defaults_changed: bool
+    """The first release verified the spec's route, and only this release's defaults set the two apart."""
+    verified_is_current: bool = True
+    """The Secrets still hold the values of `verified`, so a lost copy can be made again."""
 
 
 class Outcome(NamedTuple):
@@ -64,11 +83,13 @@ class Endpoint:
     sniff_request: str
     deep_sniff_request: str
     accepted_revision: str
+    confirmed_revision: str
     failover_by_hand: bool
     undone_failover: str
     status: Status
     harness: str
     protocol: str
+    url: str
 
     @classmethod
     def read(cls, stored: Json) -> Self:
@@ -83,21 +104,25 @@ class Endpoint:
             sniff_request=annotations.get(names.SNIFF_REQUESTED_AT, ""),
             deep_sniff_request=annotations.get(names.DEEP_SNIFF_REQUESTED_AT, ""),
             accepted_revision=annotations.get(names.ACCEPT_REVISION, ""),
+            confirmed_revision=annotations.get(names.CONFIRM_KEY, ""),
             failover_by_hand=annotations.get(names.FAILOVER) == "true",
             undone_failover=annotations.get(names.UNDO_FAILOVER, ""),
             status=status_of(stored),
             harness=declared_harness(stored),
             protocol=declared_protocol(stored["spec"]),
+            url=stored["spec"]["baseURL"],
         )
+
+    def accepts(self, status: Status) -> bool:
+        """Whether `accept-revision` names the spec's revision, or the one that it had under the first release."""
+        earlier = status.verified.revision if status.verified and status.verified.sniff is None else None
+        return self.accepted_revision in (status.revision, earlier)
 
 
 @dataclass(frozen=True)
 class Facts:
     endpoint: Endpoint
-    declared: Config | Problem
-    """The spec, with the Secrets as they are now."""
-    verified: Config | Problem | None
-    """The verified config, with its pinned copy or else with the Secrets as they are now."""
+    configs: Configs
     outcomes: Mapping[str, Outcome]
     """By Job name."""
     fallbacks: Mapping[str, FallbackState]
@@ -108,8 +133,6 @@ class Facts:
     """The last write to a Secret or to the CA bundle of the verified config."""
     needed_since: datetime | None = None
     """Another endpoint's workloads wait to move here, for a pass that is no older than this."""
-    rotated: Config | None = None
-    """A pinned verified config with the Secrets as they are now, where neither of the other two is that."""
 
 
 def _spec_of(stored: Json) -> Spec | Problem:

@@ -52,7 +52,7 @@ def failover_time(endpoint: Endpoint, status: Status) -> datetime | None:
     """None unless the endpoint is known to be down: a sniff that is under way, or a stale verdict, moves nothing."""
     fallback = endpoint.upkeep.fallback
     down = status.truth("Serving" if status.verified else "Ready") == "False"
-    if not (fallback and down and status.not_serving_since) or endpoint.accepted_revision == status.revision:
+    if not (fallback and down and status.not_serving_since) or endpoint.accepts(status):
         return None
     return status.not_serving_since + timedelta(seconds=duration.seconds(fallback.after))
 
@@ -78,7 +78,7 @@ def _active_endpoint(facts: Facts, status: Status, verified: Tracked | Problem |
         return need.fallback if _meets(need, facts.fallbacks.get(need.fallback), now) else active
     if endpoint.failover_by_hand:
         return active
-    if endpoint.accepted_revision == status.revision:
+    if endpoint.accepts(status):
         return own
     return own if _may_return(facts, status, verified) else active
 

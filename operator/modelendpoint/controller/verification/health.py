@@ -76,6 +76,6 @@ def _not_serving_since(old: Status, failing: Outage | None, now: datetime) -> da
 
 def _has_unverified_value(facts: Facts, status: Status) -> bool:
     """No pod starts on a missing Secret, and a new revision key changes no value."""
-    if isinstance(facts.verified, Problem):
-        return facts.verified.reason != Reason.SECRET_NOT_FOUND
+    if isinstance(facts.configs.verified, Problem):
+        return facts.configs.verified.reason != Reason.SECRET_NOT_FOUND
     return bool(status.held and status.verified and status.verified.key_id in (None, facts.key_id))

@@ -59,13 +59,11 @@ def _arguments(sniff: NextSniff) -> list[str]:
     settings = sniff.settings
     options = [("--output", "json"), ("--timeout", sniff.timeout), ("--patience", sniff.patience)]
     options += [("--require", check) for check in settings.require]
-    arguments = ["sniff"]
     if sniff.depth == "deep":
-        arguments.append("--deep")
         options += [("--skip", check) for check in settings.skip]
         options += [("--prompt-tokens", str(settings.prompt_tokens or "")), ("--start-with", sniff.start_with)]
     options.append(("--termination-log", "/dev/termination-log"))
-    return arguments + [word for option, value in options if value for word in (option, value)]
+    return ["sniff", f"--{sniff.depth}", *(word for option, value in options if value for word in (option, value))]
 
 
 def _on_top(base: Json, over: Json) -> Json:

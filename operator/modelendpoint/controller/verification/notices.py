@@ -4,8 +4,9 @@ from datetime import datetime
 
 from modelendpoint.api import names
 from modelendpoint.api.reasons import WarningReason
-from modelendpoint.api.status import Notice, Status
+from modelendpoint.api.status import Config, Notice, Status
 from modelendpoint.controller.verification import failover
+from modelendpoint.controller.verification.conditions import key_not_confirmed
 from modelendpoint.controller.verification.facts import Facts
 
 
@@ -13,6 +14,8 @@ def notices(facts: Facts, status: Status, now: datetime) -> list[Notice] | None:
     messages = {
         WarningReason.FALLBACK_UNUSABLE: _fallback_unusable(facts, status, now),
         WarningReason.ACCEPT_IGNORED: _accept_ignored(facts, status),
+        WarningReason.KEY_NOT_CONFIRMED: _rotation_withheld(facts, status),
+        WarningReason.DEEP_SNIFF_INCOMPLETE: _deep_sniff_incomplete(facts, status),
         WarningReason.REVISION_KEY_CHANGED: _revision_key_changed(facts, status),
     }
     return [Notice(reason=reason, message=message) for reason, message in messages.items() if message] or None
@@ -39,12 +42,31 @@ def _fallback_unusable(facts: Facts, status: Status, now: datetime) -> str | Non
 
 
 def _accept_ignored(facts: Facts, status: Status) -> str | None:
-    if facts.endpoint.accepted_revision in ("", status.revision):
+    if not facts.endpoint.accepted_revision or facts.endpoint.accepts(status):
         return None
-    fix = f"To accept the spec as it is now, set it to {status.revision}." if status.revision else "Mend the spec."
+    fix = f"To accept the spec as it is now, set it to {status.revision}." if status.revision else "Fix the spec."
     return (
         f"{names.ACCEPT_REVISION} does not name the current revision, so it does nothing. {fix} "
         "To go back to an older revision, run `modelendpoint rollback`. Otherwise remove the annotation."
+    )
+
+
+def _rotation_withheld(facts: Facts, status: Status) -> str | None:
+    """While the spec names another host and does not pass, the verified route may be the one that a key is for."""
+    config = facts.configs.rotated or facts.configs.verified
+    if not isinstance(config, Config) or config.revision == status.revision or status.truth("Ready") != "False":
+        return None
+    message = key_not_confirmed(facts, config)
+    return message and f"The verified route does not get the new key. {message}"
+
+
+def _deep_sniff_incomplete(facts: Facts, status: Status) -> str | None:
+    report = status.last_sniff
+    if not (facts.configs.only_defaults_changed and report and not report.ready and status.truth("Ready") == "True"):
+        return None
+    return (
+        f"The first deep sniff since the upgrade gave no verdict: {report.message} Ready still rests on quick sniffs, "
+        "and the key is not pinned yet. If it ran out of time, set sniff.timeout to 15m."
     )
 
 

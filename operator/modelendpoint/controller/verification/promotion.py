@@ -1,30 +1,13 @@
-"""Which config is the verified one, and the settings that it is judged by from then on."""
+"""Which config is the verified one."""
 
-from contextlib import suppress
 from datetime import datetime
 
-from pydantic import ValidationError
-
-from modelendpoint.api.spec import Sniff
 from modelendpoint.api.status import Verified, route_of
 from modelendpoint.controller.pinning.copy import source_env
 from modelendpoint.controller.verification import tracks
 from modelendpoint.controller.verification.facts import Endpoint, Facts, Problem
 from modelendpoint.controller.verification.tracks import Tracked
 from modelendpoint.harness.render import RENDER_VERSION
-
-
-def passed_under(endpoint: Endpoint) -> Sniff:
-    """The settings of the verified config. An edit to `spec.sniff` must itself pass before it can cause a failover."""
-    status, declared = endpoint.status, endpoint.upkeep.sniff
-    if status.verified and status.verified.sniff is not None:
-        with suppress(ValidationError):  # A newer version may name checks that this one lacks.
-            return tracks.from_stored_form(status.verified.sniff)
-    # The first release stored none, and had only quick sniffs.
-    quick = declared.model_copy(update={"depth": "quick"})
-    if any(track.passed and track.settings == tracks.digest_of(quick) for track in status.tracks):
-        return quick
-    return Sniff(depth="quick", timeout=declared.timeout, pod=declared.pod)
 
 
 def promote(
@@ -36,8 +19,10 @@ def promote(
         return _as_verified(facts, declared, now, accepted=not declared.has_passed), declared
     if old and isinstance(verified, Tracked):
         unchanged = verified.config.revision == old.revision
-        if unchanged or (verified.track.passed and not _would_roll_twice(facts, old, declared)):
-            return _as_verified(facts, verified, now, accepted=old.accepted and not verified.has_passed), verified
+        if unchanged or (verified.key_has_passed and not _would_roll_twice(facts, old, declared)):
+            kept = _as_verified(facts, verified, now, accepted=old.accepted and not verified.has_passed)
+            # The lack of settings marks the first release's config, until one has passed under today's defaults.
+            return kept.model_copy(update={"sniff": None}) if old.sniff is None else kept, verified
     return old, verified
 
 

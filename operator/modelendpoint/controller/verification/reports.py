@@ -1,6 +1,8 @@
 """What a sniff's report says about the route."""
 
-from modelendpoint.api.checks import DEEP_CHECKS
+from collections.abc import Collection
+
+from modelendpoint.api.checks import ADVISORY_CHECKS, DEEP_CHECKS
 from modelendpoint.api.reasons import INCONCLUSIVE, Reason
 from modelendpoint.api.report import Report
 
@@ -20,8 +22,30 @@ def reached_deep_checks(report: Report) -> bool:
 
 def stopped_at(report: Report) -> str | None:
     """The first check that failed, if that is a deep one."""
-    first = next((check.name for check in report.checks if check.required and not check.passed), None)
+    first = _first_failure(report)
     return first if first in DEEP_CHECKS else None
+
+
+def failed_a_requirement(report: Report) -> bool:
+    """Only a check in `sniff.require` failed."""
+    return _first_failure(report) in ADVISORY_CHECKS and is_conclusive(report)
+
+
+def passed_deep_checks(report: Report, skipped: Collection[str]) -> bool:
+    """A sniff that starts with one check stops at its first failure, so it may not have run the others."""
+    passed = {check.name for check in report.checks if check.passed}
+    return report.ready or (failed_a_requirement(report) and passed.union(skipped).issuperset(DEEP_CHECKS))
+
+
+def is_costly(report: Report) -> bool:
+    """It went beyond the quick checks, so it must not be repeated every few seconds."""
+    return reached_deep_checks(report) or failed_a_requirement(report)
+
+
+def accepted_the_key(report: Report) -> bool:
+    """The quick checks passed, whatever a deep check or a `require` then found."""
+    failed_later = _first_failure(report) in (*DEEP_CHECKS, *ADVISORY_CHECKS) and report.reason != Reason.UNAUTHORIZED
+    return report.ready or failed_later
 
 
 def failed_a_deep_check(report: Report) -> bool:
@@ -31,3 +55,8 @@ def failed_a_deep_check(report: Report) -> bool:
 
 def passed_quick_checks(report: Report) -> bool:
     return report.ready or failed_a_deep_check(report)
+
+
+def _first_failure(report: Report) -> str | None:
+    """A report lists the quick checks first, then the deep ones, then the advisory ones."""
+    return next((check.name for check in report.checks if check.required and not check.passed), None)

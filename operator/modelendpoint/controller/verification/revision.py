@@ -42,6 +42,7 @@ class Drafts(NamedTuple):
 
     declared: Config | Problem
     verified: Config | None
+    only_defaults_changed: bool = False
 
 
 def draft(endpoint: Endpoint, key: bytes) -> Drafts:
@@ -53,16 +54,17 @@ def draft(endpoint: Endpoint, key: bytes) -> Drafts:
     route = spec.model_dump(mode="json", by_alias=True, include=set(Route.model_fields), exclude_defaults=True)
     # Stored revisions were made while pinSecrets was off by default, so it counts only where it is on.
     route.pop("pinSecrets", None)
-    if is_pinned(spec):
-        route["pinSecrets"] = True
-    digest = _digest(key, endpoint.key.namespace, route)
+    unpinned = _digest(key, endpoint.key.namespace, route)
+    digest = _digest(key, endpoint.key.namespace, route | {"pinSecrets": True}) if is_pinned(spec) else unpinned
+    is_inherited = stored is not None and stored.sniff is None and route_of(stored.revision) == unpinned
     if verified and verified.revision == digest:
         # As stored, not as this release would render it.
-        return Drafts(verified, verified)
-    return Drafts(Config(revision=digest, env=render(spec), ca_bundle=spec.tls and spec.tls.ca_bundle), verified)
+        return Drafts(verified, verified, is_inherited)
+    declared = Config(revision=digest, env=render(spec), ca_bundle=spec.tls and spec.tls.ca_bundle)
+    return Drafts(declared, verified, is_inherited)
 
 
-def complete(config: Config | Problem, contents: Contents, key: bytes, namespace: str = "") -> Config | Problem:
+def complete(config: Config | Problem, contents: Contents, key: bytes, namespace: str) -> Config | Problem:
     if isinstance(config, Problem):
         return config
     # To a harness that trims a value's end, a final newline is no change in what it sends.
@@ -72,10 +74,20 @@ def complete(config: Config | Problem, contents: Contents, key: bytes, namespace
         value = _value(kind, ref, contents)
         if isinstance(value, Problem):
             return value
-        values[f"{kind} {ref.name}/{ref.key}"] = value.rstrip(_BLANKS) if trims else value
+        values[source_name(kind, ref)] = value.rstrip(_BLANKS) if trims else value
     revision = f"{config.revision}-{_digest(key, config.revision, list(values.values()))}"
     digests = {source: _digest(key, namespace, source, value) for source, value in values.items()}
     return config.model_copy(update={"revision": revision, "digests": digests or None})
+
+
+def source_name(kind: str, ref: KeyRef) -> str:
+    return f"{kind} {ref.name}/{ref.key}"
+
+
+def secret_digest(ref: KeyRef, contents: Contents, key: bytes, namespace: str) -> str | None:
+    """White space around a credential does not make it another one."""
+    value = contents.get(Source("Secret", ref.name), {}).get(ref.key, "").strip(_BLANKS)
+    return _digest(key, namespace, source_name("Secret", ref), value) if value else None
 
 
 def is_pinned(spec: Spec | Problem) -> bool:

@@ -36,19 +36,36 @@ class NextSniff(NamedTuple):
     awaited: bool
     """A person or a failover waits for it, so it goes ahead of routine sniffs."""
     timeout: str
+    route: str
+    """As in its deep track."""
+    request: str | None
+    """A digest of the annotations by which someone asked for it."""
     patience: str | None = None
     """How long it retries a fault that may pass. None: for its whole timeout, as a cold start needs."""
+    over_budget: bool = False
 
 
 def for_declared(endpoint: Endpoint, declared: Tracked) -> NextSniff | None:
     """A spec that has not passed is sniffed until it does."""
     track = declared.track
     depth: Depth = "deep" if declared.needs_deep_pass or declared.deep_request else "quick"
-    if _is_awaited(endpoint, declared):
+    if track.time is None or _request(endpoint, declared):
         return _sniff(endpoint, declared, depth, track.since)
-    costly = track.report is not None and reports.reached_deep_checks(track.report)
-    time = _deep_retry_time(declared.deep) if costly else _quick_time(endpoint, track)
-    return _sniff(endpoint, declared, depth, time) if time else None
+    if track.report and not reports.is_costly(track.report):
+        time = _quick_time(endpoint, track)
+    else:
+        time = _deep_retry_time(declared.deep) or _after(track.time, costly_pause(track.failures))
+    return _sniff(endpoint, declared, depth, time)._replace(awaited=False) if time else None
+
+
+def for_rotated(endpoint: Endpoint, rotated: Tracked) -> NextSniff | None:
+    """A new key for the verified route needs only the quick checks."""
+    time = rotated.track.since if _is_awaited(endpoint, rotated) else _quick_time(endpoint, rotated.track)
+    return _sniff(endpoint, rotated, "deep" if rotated.deep_request else "quick", time) if time else None
+
+
+def costly_pause(failures: int) -> int:
+    return min(FIRST_DEEP_PAUSE << max(0, failures - 1), LONGEST_PAUSE)
 
 
 def for_verified(facts: Facts, verified: Tracked, status: Status) -> NextSniff | None:
@@ -96,11 +113,18 @@ def _sniff(endpoint: Endpoint, tracked: Tracked, depth: Depth, time: datetime) -
         start_with=tracked.deep.check if depth == "deep" else None,
         awaited=_is_awaited(endpoint, tracked),
         timeout=tracked.settings.timeout,
+        route=tracked.deep.route,
+        request=_request(endpoint, tracked),
     )
 
 
+def _request(endpoint: Endpoint, tracked: Tracked) -> str | None:
+    is_requested = tracked.deep_request or tracks.is_requested(endpoint, tracked.track)
+    return tracks.digest([endpoint.sniff_request, tracked.deep_request]) if is_requested else None
+
+
 def _is_awaited(endpoint: Endpoint, tracked: Tracked) -> bool:
-    return tracked.track.report is None or bool(tracked.deep_request) or tracks.is_requested(endpoint, tracked.track)
+    return tracked.track.report is None or _request(endpoint, tracked) is not None
 
 
 def _watch_time(facts: Facts, verified: Tracked, status: Status) -> datetime | None:
@@ -121,6 +145,9 @@ def _quick_time(endpoint: Endpoint, track: Track) -> datetime | None:
     if not (track.report and track.time):
         return track.since
     interval = duration.seconds(endpoint.upkeep.sniff.interval)
+    if reports.failed_a_requirement(track.report) and track.failures >= FAILURES_TO_STOP_SERVING:
+        pause = costly_pause(track.failures + 1 - FAILURES_TO_STOP_SERVING)
+        return _after(track.time, min(pause, interval or LONGEST_PAUSE))
     if not reports.passed_quick_checks(track.report):
         is_new = (track.time - track.since).total_seconds() < NEW_REVISION_SECONDS
         longest = LONGEST_PAUSE_WHILE_NEW if is_new else float("inf")
@@ -153,7 +180,7 @@ def _deep_time(endpoint: Endpoint, verified: Tracked) -> datetime | None:
 def _deep_retry_time(deep: DeepTrack) -> datetime | None:
     if not (deep.time and deep.retries):
         return None
-    return _after(deep.time, min(FIRST_DEEP_PAUSE * 2 ** (deep.retries - 1), LONGEST_PAUSE))
+    return _after(deep.time, costly_pause(deep.retries))
 
 
 def _periodic_timeout(verified: Tracked, last_pass: Pass | None) -> str:

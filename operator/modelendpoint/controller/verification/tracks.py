@@ -7,14 +7,18 @@ quick pass can clear a failed deep check.
 
 import hashlib
 import json
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from pydantic import ValidationError
+
 from modelendpoint.api.base import Json
 from modelendpoint.api.checks import Depth
+from modelendpoint.api.reasons import Reason
 from modelendpoint.api.report import Report
 from modelendpoint.api.spec import Sniff
-from modelendpoint.api.status import Config, DeepTrack, Track
+from modelendpoint.api.status import Config, DeepTrack, Track, route_of
 from modelendpoint.controller.verification import reports
 from modelendpoint.controller.verification.facts import Endpoint, Facts, Outcome
 from modelendpoint.controller.verification.outcome import naming_secrets
@@ -24,6 +28,7 @@ FAILURES_TO_STOP_SERVING = 3
 DEEP_PASS_LASTS = timedelta(days=1)
 DEPTHS: tuple[Depth, ...] = ("quick", "deep")
 
+_OUTLAST_A_KEY = ("failures", "fault", "concluded", "time")
 _INTERVALS = {"interval", "deep_interval"}
 # Stored settings and their digests leave these out, whatever the API's defaults are. Another value would disown them.
 _LEFT_OUT: Json = {"depth": "quick", "timeout": "5m"}
@@ -50,6 +55,11 @@ class Tracked(NamedTuple):
     @property
     def has_passed(self) -> bool:
         return self.track.passed and not self.needs_deep_pass
+
+    @property
+    def key_has_passed(self) -> bool:
+        """That is all that a new key for the verified route needs, or a leaked key could not be replaced."""
+        return self.track.passed or bool(self.track.key_passed)
 
     @property
     def regression(self) -> Report | None:
@@ -83,9 +93,30 @@ def _stored(endpoint: Endpoint, config: Config, settings: Sniff, now: datetime) 
     return Tracked(
         config,
         settings,
-        tracks.get((track.revision, track.settings), track),
+        tracks.get((track.revision, track.settings)) or _with_earlier_failure(endpoint, track),
         deeps.get((deep.route, deep.settings), deep).model_copy(update={"until": None}),
     )
+
+
+def _with_earlier_failure(endpoint: Endpoint, track: Track) -> Track:
+    """A new key for a route that failed beyond the quick checks waits out that failure's pause, and starts no sniff.
+
+    A new key for the verified route is not held up like that: see `Tracked.key_has_passed`.
+    """
+    route, verified = route_of(track.revision), endpoint.status.verified
+    if verified and (route_of(verified.revision), digest_of(passed_under(endpoint))) == (route, track.settings):
+        return track
+    for old in endpoint.status.tracks:
+        if (route_of(old.revision), old.settings) == (route, track.settings) and _failed_whatever_the_key(old):
+            return track.model_copy(update={field: getattr(old, field) for field in _OUTLAST_A_KEY})
+    return track
+
+
+def _failed_whatever_the_key(track: Track) -> bool:
+    if (report := track.report) is None:
+        return track.time is not None  # It has itself inherited a failure.
+    about_the_key = report.reason in (Reason.UNAUTHORIZED, Reason.RATE_LIMITED)
+    return reports.is_costly(report) and not (report.ready or about_the_key)
 
 
 def retired(deep: DeepTrack) -> DeepTrack | None:
@@ -120,8 +151,17 @@ def stored_form(settings: Sniff) -> Json:
     return _dumped(settings, by_alias=True)
 
 
-def from_stored_form(stored: Json) -> Sniff:
-    return Sniff.model_validate(_LEFT_OUT | stored)
+def passed_under(endpoint: Endpoint) -> Sniff:
+    """The settings of the verified config. An edit to `spec.sniff` must itself pass before it can cause a failover."""
+    status, declared = endpoint.status, endpoint.upkeep.sniff
+    if status.verified and status.verified.sniff is not None:
+        with suppress(ValidationError):  # A newer version may name checks that this one lacks.
+            return Sniff.model_validate(_LEFT_OUT | status.verified.sniff)
+    # The first release stored none, and had only quick sniffs.
+    quick = declared.model_copy(update={"depth": "quick"})
+    if any(track.passed and track.settings == digest_of(quick) for track in status.tracks):
+        return quick
+    return Sniff(depth="quick", timeout=declared.timeout, pod=declared.pod)
 
 
 def digest_of(settings: Sniff) -> str:
@@ -164,6 +204,8 @@ def _with_report(track: Track, report: Report, now: datetime) -> Track:
         "time": now,
         "verdict_time": last_verdict_time(track) if reports.says_nothing(report) else now,
     }
+    if not passed and reports.accepted_the_key(report):
+        update["key_passed"] = True
     if passed:
         update |= {"passed": True, "passes": track.passes + 1, "failures": 0, "fault": None}
     elif not reports.says_nothing(report):
@@ -181,7 +223,7 @@ def last_verdict_time(track: Track) -> datetime:
 def _with_deep_report(tracked: Tracked, report: Report, now: datetime) -> DeepTrack:
     deep = tracked.deep
     verdict = {"report": report, "report_time": now, "time": now, "check": reports.stopped_at(report)}
-    if report.ready:
+    if reports.passed_deep_checks(report, tracked.settings.skip):
         return deep.model_copy(update=verdict | {"passed": True, "failures": 0, "retries": 0})
     if reports.failed_a_deep_check(report):
         return deep.model_copy(update=verdict | {"failures": deep.failures + 1, "retries": deep.failures + 1})

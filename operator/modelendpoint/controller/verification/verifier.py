@@ -1,6 +1,5 @@
 """Verification as the reconciler sees it: read what an endpoint refers to, decide, and run the sniffs."""
 
-from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from modelendpoint.api.base import Json
@@ -12,13 +11,15 @@ from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey
 from modelendpoint.controller.runtime.observer import Observer
 from modelendpoint.controller.verification import revision
 from modelendpoint.controller.verification.conditions import waiting_for_slot
+from modelendpoint.controller.verification.configs import configs_of
 from modelendpoint.controller.verification.decision import Decision, decide
 from modelendpoint.controller.verification.facts import Endpoint, Facts, FallbackState, Problem
 from modelendpoint.controller.verification.failover import Need
-from modelendpoint.controller.verification.pins import Configs, Pins
+from modelendpoint.controller.verification.pins import with_copies
 from modelendpoint.controller.verification.sniffs import Sniffs
 from modelendpoint.kube.client import Kube
-from modelendpoint.kube.contents import RESOURCE_OF, contents_of
+from modelendpoint.kube.contents import RESOURCE_OF, contents_of, last_write
+from modelendpoint.kube.endpoints import history_of
 from modelendpoint.kube.resources import ENDPOINTS
 
 
@@ -32,7 +33,8 @@ class Verifier:
     async def verify(self, endpoint: Endpoint, now: datetime) -> Decision:
         facts = await self._gather(endpoint, now)
         decision = decide(facts, now)
-        if any(isinstance(it, Problem) and it.reason == Reason.PIN_FAILED for it in (facts.declared, facts.verified)):
+        configs = facts.configs.declared, facts.configs.verified
+        if any(isinstance(it, Problem) and it.reason == Reason.PIN_FAILED for it in configs):
             # No watch tells of a right that was granted, or a quota that was raised.
             retry = now + timedelta(seconds=PIN_RETRY_SECONDS)
             decision = decision._replace(wake=min(decision.wake or retry, retry))
@@ -54,10 +56,10 @@ class Verifier:
         # Reports first: one that is read before the Secrets cannot be for a newer value than theirs.
         outcomes = await self._sniffs.outcomes(endpoint, now)
         (namespace, own), key, fallback = endpoint.key, self._revision_key, endpoint.upkeep.fallback
-        declared, verified = revision.draft(endpoint, key)
+        drafts = revision.draft(endpoint, key)
         sources = {
             source: ObjectKey(RESOURCE_OF[source.kind], namespace, source.name)
-            for source in revision.sources_of(declared) | revision.sources_of(verified)
+            for source in revision.sources_of(drafts.declared) | revision.sources_of(drafts.verified)
         }
         related = (fallback.name if fallback else None, endpoint.status.active_endpoint)
         fallbacks = {name: ObjectKey(ENDPOINTS, namespace, name) for name in related if name and name != own}
@@ -65,14 +67,14 @@ class Verifier:
 
         found = {source: stored for source, at in sources.items() if (stored := await self._kube.get(at.path))}
         contents = {source: contents_of(source.kind, stored) for source, stored in found.items()}
-        today = Configs(
-            _copy_among(declared, found) or revision.complete(declared, contents, key, namespace),
-            verified and revision.complete(verified, contents, key, namespace),
-        )
-        configs = await Pins(self._copies, self._observer, endpoint, contents).pin(today, revision.key_id(key))
+        written = {source: last_write(stored) for source, stored in found.items()}
+        drafts = drafts._replace(declared=_copy_among(drafts.declared, found) or drafts.declared)
+        needs_history = endpoint.status.keys is None and len(endpoint.status.history or []) > 1
+        history = await history_of(self._kube, namespace, own) if needs_history else []
+        configs = configs_of(endpoint, drafts, contents, written, history, key, now)
         return Facts(
             endpoint=endpoint,
-            **configs._asdict(),
+            configs=await with_copies(self._copies, self._observer, endpoint.key, configs, contents),
             outcomes=outcomes,
             fallbacks={
                 name: FallbackState.read(stored, of=endpoint)
@@ -80,7 +82,9 @@ class Verifier:
                 if (stored := await self._kube.get(at.path))
             },
             key_id=revision.key_id(key),
-            sources_written=_last_write(found[source] for source in revision.sources_of(verified) & found.keys()),
+            sources_written=max(
+                (written[it] for it in revision.sources_of(drafts.verified) & found.keys()), default=None
+            ),
             needed_since=self._needed_since(endpoint.key),
         )
 
@@ -103,8 +107,3 @@ def _copy_among(config: Config | Problem, found: dict[revision.Source, Json]) ->
             fix = "Name a Secret of your own, or bind workloads to the endpoint that it belongs to."
             return Problem(Reason.SECRET_INVALID, f"Secret {source.name} is a pinned copy, which is no source. {fix}")
     return None
-
-
-def _last_write(objects: Iterable[Json]) -> datetime | None:
-    writes = (entry for each in objects for entry in each["metadata"].get("managedFields", []))
-    return max((datetime.fromisoformat(write["time"]) for write in writes if "time" in write), default=None)

@@ -1,0 +1,70 @@
+"""An endpoint that the first release verified meets today's defaults without an edit."""
+
+import pytest
+
+from tests.controller.verification.simulation import Simulation, verified
+
+PASS = "Verified"
+
+
+def upgraded(**spec):
+    sim = verified(**spec)
+    for field in ("sniff", "digests", "keyId"):
+        sim.stored["status"]["verified"].pop(field, None)
+    del sim.stored["status"]["keys"], sim.stored["spec"]["pinSecrets"]
+    sim.stored["spec"]["sniff"], sim.completed = {"timeout": "5m"}, dict
+    sim.reconcile()
+    return sim
+
+
+def test_the_smallest_manifest_is_sniffed_deeply_from_a_copy_and_again_each_day():
+    sim = Simulation(defaults=True)
+    first = sim.next_sniff()
+    assert (first.depth, first.timeout, bool(first.config.pinned_secret)) == ("deep", "15m", True)
+    began = sim.now
+    sim.sniff(PASS)
+    for _ in sim.until(lambda: sim.next_sniff().depth == "deep"):
+        sim.sniff(PASS)
+    assert (sim.now - began).total_seconds() == 24 * 3600
+
+
+@pytest.mark.parametrize("auth", [{}, {"auth": {"mode": "none"}}])
+@pytest.mark.parametrize("reason", ["Timeout", "MalformedToolCall"])
+def test_a_deep_check_that_does_not_fit_its_timeout_does_not_cost_it_ready(auth, reason):
+    sim = upgraded(fallback={"name": "spare", "after": "0s"}, **auth)
+    workload, timed_out = sim.workload, []
+    for _ in sim.until(lambda: len(timed_out) == 8):
+        assert (sim.says("Ready"), sim.says("Serving"), sim.workload) == (("True", PASS), ("True", PASS), workload)
+        if (sniff := sim.next_sniff()).depth == "deep":
+            timed_out.append(sniff)
+            sim.report(sniff, reason, "long-prompt", seconds=300.1)
+        else:
+            sim.report(sniff, PASS)
+
+    assert "sniff.timeout" in sim.warning("DeepSniffIncomplete")
+
+
+def test_it_rolls_once_it_has_passed():
+    sim = upgraded()
+    workload = sim.workload
+
+    sim.sniff(PASS)
+
+    assert (sim.says("Ready"), sim.workload != workload) == (("True", PASS), True)
+    assert (sim.status.verified.revision, bool(sim.status.verified.pinned_secret)) == (sim.status.revision, True)
+
+
+def test_a_deep_check_that_fails_costs_it_ready_and_moves_nothing():
+    sim = upgraded()
+    workload = sim.workload
+
+    sim.sniff("MalformedToolCall", check="exact-arguments")
+
+    assert (sim.says("Ready"), sim.says("Serving")) == (("False", "MalformedToolCall"), ("True", PASS))
+    assert sim.workload == workload
+
+
+def test_an_edit_of_its_route_is_not_ready_before_it_has_passed():
+    sim = upgraded()
+    sim.edit(model="newer")
+    assert sim.says("Ready") == ("Unknown", "Sniffing")
