@@ -8,7 +8,7 @@ import pytest
 
 from hack import certs
 from hack.model import llama_server
-from modelendpoint.harness.render import CA_DIRECTORY, CA_FILE
+from modelendpoint.harness.entries import CA_DIRECTORY, CA_FILE
 from tests.clients.running import run_client
 from tests.clients.trial import BEARER, CLIENTS, PROMPT, WORD, Trial
 from tests.sniff.server import KEY, MODEL, RouteServer, error
@@ -146,6 +146,24 @@ def test_settings_files_cannot_redirect_it_and_it_does_not_call_home(harness, pr
             pytest.fail(str(proxy.accept()[0].recv(200)))
     assert completed, output
     assert (elsewhere.requests, {seen.body["model"] for seen in route.posts}) == ([], {MODEL})
+
+
+@pytest.mark.parametrize(
+    ("provider", "url_variable"),
+    [("MANTLE", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL"), ("ANTHROPIC_AWS", "ANTHROPIC_AWS_BASE_URL")],
+)
+def test_a_provider_switch_left_in_the_image_cannot_redirect_claude_code(provider, url_variable, server):
+    elsewhere = server.add(lambda _: error(400, "No"))
+    leftovers = {
+        f"CLAUDE_CODE_USE_{provider}": "1",
+        f"CLAUDE_CODE_SKIP_{provider}_AUTH": "1",
+        url_variable: elsewhere.url,
+        "ANTHROPIC_AWS_WORKSPACE_ID": "w",
+    }
+
+    completed, _, output = Trial(server, "claude-code", MESSAGES).client(60, leftovers)
+
+    assert (completed, len(elsewhere.posts)) == (True, 0), output
 
 
 @pytest.mark.parametrize(("harness", "protocol"), [("claude-code", MESSAGES), ("opencode", CHAT)])

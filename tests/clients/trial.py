@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from modelendpoint.api.harnesses import ABILITIES, MOCA
 from modelendpoint.api.spec import Spec
 from modelendpoint.harness.connection import ConfigError
-from modelendpoint.harness.render import CA_DIRECTORY, files_of, render
+from modelendpoint.harness.entries import CA_DIRECTORY
+from modelendpoint.harness.render import files_of, render
 from modelendpoint.harness.resolve import resolve
 from modelendpoint.sniff.verdict import Verdict
 from tests.clients.running import run_client
@@ -60,9 +61,12 @@ class Trial:
             return Verdict.of_config_error(error), route
 
     def client(self, timeout=120, env=None, ports=()):
-        """Whether it ran the command, sent the result and ended well; the route; and what it printed."""
+        """Whether it ran the command, sent the result and ended well; the route; and what it printed.
+
+        `env` stands for the image's and `envFrom`'s variables, which ours override.
+        """
         route = self.server.add(self._in_the_clients_words)
-        env = self.env(route.url) | (env or {})
+        env = (env or {}) | self.env(route.url)
         files = files_of(self.entries(route.url)) | self.files
         try:
             done = run_client(self.harness, PROMPT, env, files, [self.server.server_port, *ports], timeout)

@@ -41,6 +41,7 @@ def test_a_rits_route():
         "SH_MODEL_PROVIDER": "openai",
         "SH_MODEL_CONTEXT_WINDOW": "131072",
         "SH_MODEL_MAX_TOKENS": "8192",
+        "SH_MODEL_EXTRA_BODY": "",
     }
 
 

@@ -5,7 +5,7 @@ import json
 
 from modelendpoint.api.spec import Spec
 from modelendpoint.api.status import Config
-from modelendpoint.harness.render import render
+from modelendpoint.harness.render import render, renderings
 from modelendpoint.projection.binding import bind
 from modelendpoint.projection.kinds import kind_of
 from tests.support.manifests import SPEC, template_of, workload
@@ -25,7 +25,8 @@ def config(revision="r1", **change):
 
 
 def as_first_released(offered):
-    return offered.model_copy(update={"env": [entry for entry in offered.env if entry["name"] != "OPENAI_BASE_URL"]})
+    *_, first = renderings(offered.env)
+    return offered.model_copy(update={"env": first})
 
 
 def bound(manifest, offered):

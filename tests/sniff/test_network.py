@@ -1,5 +1,6 @@
 """Names, connections, TLS and proxies, all on loopback."""
 
+import asyncio
 import base64
 import contextlib
 import socket
@@ -13,10 +14,12 @@ import pytest
 
 from hack.certs import self_signed
 from hack.process import free_port
+from modelendpoint.harness.connection import connection_from_env
 from modelendpoint.sniff import retry
+from modelendpoint.sniff.run import Options, sniff
 from tests.sniff.drivers import run_sniff
 from tests.sniff.routes.case import always
-from tests.sniff.server import Route, RouteServer, error, healthy
+from tests.sniff.server import RESET, Response, Route, RouteServer, error, healthy
 
 
 @pytest.fixture(scope="module")
@@ -121,6 +124,60 @@ def test_a_certificate_for_another_name_fails(tls_server, certificate):
     verdict = run_sniff(route.env(NODE_EXTRA_CA_CERTS=str(certificate[0])))
     assert verdict.reason == "TLSFailed"
     assert "host name" in verdict.hint
+
+
+TLS_VERSIONS = pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3], ids=["1.2", "1.3"])
+
+
+def asking_for_a_certificate(certificate, version, mode=ssl.CERT_REQUIRED):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(*certificate)
+    context.load_verify_locations(certificate[0])
+    context.verify_mode, context.maximum_version = mode, version
+    return context
+
+
+def assert_names_the_client_certificate(verdict):
+    assert (verdict.reason, verdict.exit_code) == ("TLSFailed", 1)
+    assert "requires a client certificate" in verdict.message
+    assert "cannot send a client certificate" in verdict.hint
+
+
+@pytest.mark.server
+@TLS_VERSIONS
+def test_a_server_that_requires_a_client_certificate_and_sends_an_alert(version, certificate):
+    with RouteServer(asking_for_a_certificate(certificate, version)) as server:
+        assert_names_the_client_certificate(run_sniff(server.add().env(NODE_EXTRA_CA_CERTS=str(certificate[0]))))
+        assert "tls.caBundle" in run_sniff(server.add().env()).hint
+
+
+@pytest.mark.server
+@TLS_VERSIONS
+def test_a_server_that_requires_a_client_certificate_and_only_hangs_up(version, certificate):
+    """asyncio's server does, and so uvicorn."""
+
+    async def verdict():
+        context = asking_for_a_certificate(certificate, version)
+        async with await asyncio.start_server(lambda *_: None, "127.0.0.1", 0, ssl=context) as server:
+            route = Route(f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}", healthy)
+            return await sniff(connection_from_env(route.env(NODE_EXTRA_CA_CERTS=str(certificate[0]))), Options(10))
+
+    assert_names_the_client_certificate(asyncio.run(verdict()))
+
+
+def test_a_proxy_that_requires_a_client_certificate_and_says_so_in_http(server):
+    route = server.add(always(error(400, "No required SSL certificate was sent")))
+    assert_names_the_client_certificate(run_sniff(route.env()))
+
+
+@pytest.mark.server
+@TLS_VERSIONS
+def test_an_optional_client_certificate_is_blamed_for_nothing(version, certificate):
+    trust = {"NODE_EXTRA_CA_CERTS": str(certificate[0])}
+    with RouteServer(asking_for_a_certificate(certificate, version, ssl.CERT_OPTIONAL)) as server:
+        assert run_sniff(server.add().env(**trust)).ready
+        crashing = server.add(always(Response([RESET], status=None)))
+        assert run_sniff(crashing.env(**trust), timeout=2).reason in ("Unreachable", "Timeout")
 
 
 @pytest.mark.server

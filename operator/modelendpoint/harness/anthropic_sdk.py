@@ -14,6 +14,7 @@ from modelendpoint.harness.reading import (
     no_key,
     url_in,
 )
+from modelendpoint.harness.safeguards import for_anthropic_programs
 from modelendpoint.harness.sdks import connect_program, stainless_headers
 
 if TYPE_CHECKING:
@@ -51,5 +52,9 @@ def shape(_connection: Connection, bare: Json, _full: bool) -> Shaped:
 
 
 HARNESS = Harness(
-    render, read, shape, Habits(mends_json=False, checks_ending=False, needs_frames=True, takes_opening_input=True)
+    render,
+    read,
+    shape,
+    Habits(mends_json=False, checks_ending=False, needs_frames=True, takes_opening_input=True),
+    safeguards=for_anthropic_programs,
 )

@@ -13,6 +13,7 @@ from modelendpoint.api.reasons import Reason
 # Here and in each harness's module: a sniff only reads an env, and need not wait for the spec's models.
 if TYPE_CHECKING:
     from modelendpoint.api.spec import Route
+    from modelendpoint.harness.safeguards import Safeguard
 
 Env = Mapping[str, str]
 
@@ -114,5 +115,9 @@ class Harness:
     """The part that it omits by itself, and asks again, when a request is refused in these words."""
     warnings: Callable[[Route], Iterable[tuple[str, str]]] = lambda _route: ()
     """What is valid in a spec, and yet may not do as its author thinks. Each comes with its field."""
+    safeguards: Callable[[list[Json]], Iterable[Safeguard]] = lambda _entries: ()
+    """The safeguards for entries of any version. `render.render` appends those that the entries lack."""
+    before_version: Callable[[list[Json], int], list[Json]] = lambda entries, _version: entries
+    """Undo what that version of the rendering changed, apart from adding safeguards."""
     trims_secrets: bool = False
     """White space at a Secret's end never changes what it sends."""

@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.harnesses import MESSAGES
 from modelendpoint.harness import padding
 from modelendpoint.harness.base import PLACEHOLDER_KEY, Connection, Env, Habits, Harness, Shaped
-from modelendpoint.harness.entries import ca_file, common, compact, header_lines, secret_or, take_header, text
+from modelendpoint.harness.entries import (
+    ca_file,
+    common,
+    compact,
+    header_lines,
+    holds_secret,
+    secret_or,
+    take_header,
+    text,
+)
 from modelendpoint.harness.reading import Headers, connect, extra_body_in, first_set, limit_in, no_key, required, url_in
+from modelendpoint.harness.safeguards import ANTHROPIC_CREDENTIALS, Safeguard, for_anthropic_programs
 from modelendpoint.harness.sdks import stainless_headers
 
 if TYPE_CHECKING:
@@ -33,6 +44,10 @@ SWITCHES = {
         ("CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"), ""
     ),
 }
+# The other switches that choose a provider, each of which has a URL variable of its own.
+PROVIDER_SWITCHES = tuple(
+    f"CLAUDE_CODE_USE_{provider}" for provider in ("MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")
+)
 
 THINKING, ADAPTIVE, EFFORT = "thinking", "adaptive thinking", "`output_config`"
 SYSTEM_ROLE, CONTEXT_EDITS, BETAS = "the role `system`", "`context_management`", "its experimental betas"
@@ -97,6 +112,17 @@ def render(route: Route) -> list[Json]:
         *(text(*setting) for setting in settings.items()),
         *ca_file(route, "NODE_EXTRA_CA_CERTS"),
     ]
+
+
+def safeguards(entries: list[Json]) -> Iterator[Safeguard]:
+    def leak(cause: str) -> str | None:
+        sentence = f"{cause} from envFrom or the image makes Claude Code send the endpoint's key elsewhere."
+        return sentence if holds_secret(entries, *ANTHROPIC_CREDENTIALS) else None
+
+    for switch in PROVIDER_SWITCHES:
+        yield Safeguard(switch, "", ("0", "false"), leak(f"A provider switch such as {PROVIDER_SWITCHES[0]}"))
+    yield Safeguard("ANTHROPIC_UNIX_SOCKET", "", leak=leak("A value of ANTHROPIC_UNIX_SOCKET"))
+    yield from for_anthropic_programs(entries)
 
 
 def read(env: Env) -> Connection:
@@ -196,5 +222,6 @@ HARNESS = Harness(
     ),
     plain=frozenset(PLAINER),
     gives_up=gives_up,
+    safeguards=safeguards,
     warnings=lambda route: padding.crowded_window(route, PLAIN_BYTES if route.plain_requests else BYTES),
 )

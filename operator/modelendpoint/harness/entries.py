@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import TYPE_CHECKING
 
 from modelendpoint.api.base import Json
@@ -58,6 +59,12 @@ def value_of(entries: list[Json], name: str) -> str:
     return next((str(entry.get("value", "")).replace("$$", "$") for entry in entries if entry["name"] == name), "")
 
 
+def holds_secret(entries: list[Json], *names: str) -> bool:
+    """Whether one of these variables comes from a Secret, or has the kubelet put a Secret's value into it."""
+    named = (entry for entry in entries if entry["name"] in names)
+    return any("valueFrom" in entry or "$(" in entry.get("value", "").replace("$$", "") for entry in named)
+
+
 def header_variable(name: str, prefix: str = OWN_PREFIX) -> str:
     return prefix + variable_suffix(name)
 
@@ -96,3 +103,17 @@ def secret_or(name: str, ref: KeyRef | None, value: str) -> Json:
 
 def compact(value: object) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def unescape_latin_1(json_text: str) -> str:
+    """JSON's escape takes six bytes for a character. Sixteen headers of them would pass Linux's limit on a variable."""
+    return re.sub(r"\\(?:\\|u00([a-f][0-9a-f]))", lambda it: chr(int(it[1], 16)) if it[1] else it[0], json_text)
+
+
+def with_latin_1_escaped(entries: list[Json], name: str) -> list[Json]:
+    """The reverse, for the JSON in one variable. Renderings before version 3 had the escapes."""
+
+    def escaped(entry: Json) -> Json:
+        return entry | {"value": re.sub(r"[\xa0-\xff]", lambda it: f"\\u{ord(it[0]):04x}", entry["value"])}
+
+    return [escaped(entry) if entry["name"] == name and "value" in entry else entry for entry in entries]

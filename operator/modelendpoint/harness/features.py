@@ -13,7 +13,7 @@ def needed_features(entries: list[Json]) -> list[str]:
     values = {entry["name"]: entry.get("value") for entry in entries}
     needs = {
         RESPONSES: values.get("SH_MODEL_API") == "openai-responses",
-        EXTRA_BODY: "SH_MODEL_EXTRA_BODY" in values,
-        HEADERS: "ANTHROPIC_CUSTOM_HEADERS" in values,
+        EXTRA_BODY: values.get("SH_MODEL_EXTRA_BODY"),
+        HEADERS: values.get("ANTHROPIC_CUSTOM_HEADERS"),
     }
     return [feature for feature, needed in needs.items() if needed]

@@ -22,14 +22,22 @@ from modelendpoint.harness.entries import (
     secret_or,
     take_header,
     text,
+    unescape_latin_1,
+    value_of,
+    with_latin_1_escaped,
 )
 from modelendpoint.harness.reading import Headers, connect, extra_body_in, first_set, json_in, limit_in, no_key, url_in
+from modelendpoint.harness.safeguards import (
+    OPENAI_KEY,
+    OPENAI_URL,
+    Safeguard,
+    for_anthropic_programs,
+    for_openai_programs,
+    for_openai_sdk,
+)
 
 if TYPE_CHECKING:
     from modelendpoint.api.spec import Header, Route
-
-SDK_KEY = "OPENAI_API_KEY"
-SDK_URL = "OPENAI_BASE_URL"
 
 PROTOCOLS = {
     "anthropic": "anthropic",
@@ -74,12 +82,33 @@ def render(route: Route) -> list[Json]:
     if anthropic:
         entries += _anthropic_entries(route)
     elif route.auth.secret_key_ref or own_authorization:
-        entries.append(secret_or(SDK_KEY, route.auth.secret_key_ref, PLACEHOLDER_KEY))
+        entries.append(secret_or(OPENAI_KEY, route.auth.secret_key_ref, PLACEHOLDER_KEY))
         # Both or neither: an OpenAI SDK would send our key to api.openai.com, or the owner's key to our URL.
-        entries.append(text(SDK_URL, route.base_url))
+        entries.append(text(OPENAI_URL, route.base_url))
     if route.extra_body:
         entries.append(text("SH_MODEL_EXTRA_BODY", compact(route.extra_body)))
     return entries + ca_file(route, "NODE_EXTRA_CA_CERTS")
+
+
+def safeguards(entries: list[Json]) -> Iterator[Safeguard]:
+    url = value_of(entries, MOCA_URL)
+    if not value_of(entries, "SH_MODEL_EXTRA_BODY"):
+        yield Safeguard("SH_MODEL_EXTRA_BODY", "", ("{}",))
+    if value_of(entries, "SH_MODEL_API") == "anthropic":
+        if not value_of(entries, "ANTHROPIC_CUSTOM_HEADERS"):
+            yield Safeguard("ANTHROPIC_CUSTOM_HEADERS", "")
+        yield from for_anthropic_programs(entries)
+    elif any(entry["name"] == OPENAI_KEY for entry in entries):
+        yield for_openai_sdk(entries, url)
+        yield from for_openai_programs(entries, url)
+
+
+def before_version(entries: list[Json], version: int) -> list[Json]:
+    if version != 3:
+        return entries
+    empty = text("SH_MODEL_HEADERS", "")
+    entries = [empty | {"value": "{}"} if {"value": ""} | entry == empty else entry for entry in entries]
+    return with_latin_1_escaped(entries, "SH_MODEL_HEADERS")
 
 
 def read(env: Env) -> Connection:
@@ -126,7 +155,8 @@ def _header_entries(headers: dict[str, Header]) -> list[Json]:
             table[escape(name)] = f"${{{_variable(name, header)}}}"
         else:
             table[escape(name)] = escape(value)
-    return [*entries, {"name": "SH_MODEL_HEADERS", "value": compact(table)}]
+    # With MOCA_TENANCY=multi the harness refuses to start unless this is empty, and `{}` is not empty.
+    return [*entries, {"name": "SH_MODEL_HEADERS", "value": unescape_latin_1(compact(table)) if table else ""}]
 
 
 def _anthropic_entries(route: Route) -> list[Json]:
@@ -205,5 +235,7 @@ HARNESS = Harness(
     read,
     shape=None,
     warnings=warnings,
+    safeguards=safeguards,
+    before_version=before_version,
     trims_secrets=True,
 )

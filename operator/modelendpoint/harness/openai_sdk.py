@@ -8,8 +8,9 @@ from modelendpoint.api.base import Json
 from modelendpoint.api.harnesses import CHAT, RESPONSES
 from modelendpoint.harness import entries
 from modelendpoint.harness.base import PLACEHOLDER_KEY, Connection, Env, Habits, Harness, Shaped
-from modelendpoint.harness.entries import ca_file, common, header_lines, secret_or, text
+from modelendpoint.harness.entries import ca_file, common, header_lines, secret_or, text, value_of
 from modelendpoint.harness.reading import Headers, check_untrimmed, no_key, url_in
+from modelendpoint.harness.safeguards import OPENAI_URL, for_openai_programs
 from modelendpoint.harness.sdks import connect_program, stainless_headers
 
 if TYPE_CHECKING:
@@ -52,5 +53,10 @@ def gives_up(connection: Connection, _words: str) -> str | None:
 
 
 HARNESS = Harness(
-    render, read, shape, Habits(mends_json=False, checks_ending=False, reads_finished_items=True), gives_up=gives_up
+    render,
+    read,
+    shape,
+    Habits(mends_json=False, checks_ending=False, reads_finished_items=True),
+    gives_up=gives_up,
+    safeguards=lambda rendered: for_openai_programs(rendered, value_of(rendered, OPENAI_URL)),
 )

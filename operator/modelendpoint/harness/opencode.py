@@ -22,6 +22,8 @@ from modelendpoint.harness.entries import (
     secret_or,
     take_header,
     text,
+    unescape_latin_1,
+    with_latin_1_escaped,
 )
 from modelendpoint.harness.reading import Headers, check_untrimmed, checked_url, connect, first_set
 
@@ -173,7 +175,7 @@ def _pasted(variable: str) -> str:
 
 
 def _as_text(config: Json) -> str:
-    users_text_escaped = re.sub(r"\{(?=env:|file:)", r"\\u007b", compact(config))
+    users_text_escaped = re.sub(r"\{(?=env:|file:)", r"\\u007b", unescape_latin_1(compact(config)))
     return re.sub(r'"\\u0000(MODELENDPOINT_\w+)\\u0000"', r'"{env:\1}"', users_text_escaped)
 
 
@@ -215,4 +217,5 @@ HARNESS = Harness(
         needs_call_status=True,
     ),
     warnings=lambda route: padding.crowded_window(route, BYTES),
+    before_version=lambda entries, version: with_latin_1_escaped(entries, CONFIG) if version == 3 else entries,
 )

@@ -1,23 +1,55 @@
 """Spec to env. The sniff's Job and the workloads get the same list."""
 
+from collections.abc import Iterator
+
 from modelendpoint.api.base import Json
 from modelendpoint.api.spec import Route
-from modelendpoint.harness.entries import CA_DIRECTORY, CA_FILE, escape, harness_of, value_of
+from modelendpoint.harness.entries import harness_of, value_of
 from modelendpoint.harness.registry import HARNESSES
-
-__all__ = ["CA_DIRECTORY", "CA_FILE", "RENDER_VERSION", "escape", "files_of", "render"]
+from modelendpoint.harness.safeguards import Safeguard
 
 # Shown in `status.verified`, and never compared: a verified config keeps its stored entries until its route is edited.
-# `Record.agrees_with` must know each earlier rendering, or an endpoint that is made anew would roll its workloads.
-RENDER_VERSION = 2
+# `renderings` must be able to undo each change, or an endpoint that is created again would roll its workloads.
+RENDER_VERSION = 3
 
 
 def render(route: Route) -> list[Json]:
     """Return EnvVar entries, in an order in which the kubelet can expand them."""
-    return HARNESSES[route.harness].render(route)
+    entries = HARNESSES[route.harness].render(route)
+    return entries + [safeguard.entry for safeguard in _missing_safeguards(entries)]
+
+
+def renderings(entries: list[Json]) -> Iterator[list[Json]]:
+    """These entries, and then the same route as each earlier version rendered it."""
+    yield entries
+    if not (harness := HARNESSES.get(harness_of(entries))):
+        return
+    safeguards = safeguards_of(entries)
+    for version in range(RENDER_VERSION, 1, -1):
+        added = [safeguard.entry for safeguard in safeguards if safeguard.since == version]
+        # The API server drops an empty `value`.
+        entries = [entry for entry in entries if {"value": ""} | entry not in added]
+        entries = harness.before_version(entries, version)
+        yield entries
+
+
+def safeguards_of(entries: list[Json]) -> list[Safeguard]:
+    """The safeguards that today's rendering has for these entries, whichever version rendered them."""
+    harness = HARNESSES.get(harness_of(entries))
+    return list(harness.safeguards(entries)) if harness else []
+
+
+def known_leaks(entries: list[Json]) -> list[str]:
+    """One sentence for each leak of a credential that these stored entries have, and today's rendering closes."""
+    return list(dict.fromkeys(safeguard.leak for safeguard in _missing_safeguards(entries) if safeguard.leak))
 
 
 def files_of(entries: list[Json]) -> dict[str, str]:
     """The text of each file that goes with these entries, by path. It is one of their values, and holds no Secret's."""
     harness = HARNESSES.get(harness_of(entries))
     return {path: value_of(entries, variable) for path, variable in harness.files.items()} if harness else {}
+
+
+def _missing_safeguards(entries: list[Json]) -> list[Safeguard]:
+    names = {entry["name"] for entry in entries}
+    return [safeguard for safeguard in safeguards_of(entries) if safeguard.name not in names]

@@ -20,7 +20,7 @@ from modelendpoint.projection.obstacles import env_conflict, missing_features, r
 from modelendpoint.projection.ownership import declared_variables, without_exported_entries
 from modelendpoint.projection.parts import Parts, owners_part, take_apart
 from modelendpoint.projection.record import record_of, revision_of
-from modelendpoint.projection.sdk import have_same_key
+from modelendpoint.projection.safeguards import have_same_key
 from modelendpoint.projection.template import collisions, holds, project, undo
 
 __all__ = ["DEFAULT_CONTAINER", "Binding", "Obstacle", "bind", "choose_containers", "release"]

@@ -6,11 +6,11 @@ from modelendpoint.api.names import FEATURES_ANNOTATION
 from modelendpoint.api.reasons import WorkloadReason
 from modelendpoint.api.status import Config
 from modelendpoint.harness.features import needed_features
-from modelendpoint.harness.moca import SDK_URL
 from modelendpoint.projection.containers import Obstacle
 from modelendpoint.projection.kinds import listed_in, template_name, variables_of
 from modelendpoint.projection.ownership import managed_variables
 from modelendpoint.projection.parts import Parts
+from modelendpoint.projection.safeguards import overridden_safeguards
 from modelendpoint.projection.template import collisions
 
 _TAKE_OVER = "`modelendpoint bind --take-over`"
@@ -30,8 +30,9 @@ def env_conflict(parts: Parts, config: Config, containers: list[str], keyed: Col
         )
     else:
         clash = "which the endpoint also sets"
-        if colliding == [SDK_URL]:
-            clash = "to which an OpenAI SDK would send the endpoint's key"
+        overridden = overridden_safeguards(parts.owners, config, containers, keyed)
+        if [safeguard.name for safeguard in overridden] == colliding and (readers := overridden[0].readers):
+            clash = f"to which {readers} would send the endpoint's key"
         message = f"It declares {listed}, {clash}. Remove that from its manifest, or run {_TAKE_OVER}."
         if parts.kind.atomic_containers and "managedFields" in parts.workload["metadata"]:
             message += " If the manifest does not have it, the likely cause is another admission webhook."

@@ -1,6 +1,7 @@
 """A workload taken apart: what its owner wrote, and what we did."""
 
 from collections.abc import Collection
+from itertools import combinations
 from typing import NamedTuple
 
 from modelendpoint.api.base import Json
@@ -18,6 +19,7 @@ from modelendpoint.projection.kinds import (
 )
 from modelendpoint.projection.ownership import declared_variables
 from modelendpoint.projection.record import Record, record_of
+from modelendpoint.projection.safeguards import safeguard_names
 from modelendpoint.projection.template import Variable, forget, holds, undo
 
 
@@ -50,7 +52,10 @@ def recovered_record(workload: Json, template: Json, config: Config | None) -> R
     containers = choose_containers(workload, template)
     if not config or BOUND_LABEL not in labels_of(workload) or isinstance(containers, Obstacle):
         return None
-    candidates = (Record.of(config, containers, own_base_url=own) for own in ([], containers))
+    # Any of the safeguards may be the owner's. The record that claims the most entries is tried first.
+    names = safeguard_names(config)
+    choices = (owners for count in range(len(names) + 1) for owners in combinations(names, count))
+    candidates = (Record.of(config, containers, dict.fromkeys(containers, owners)) for owners in choices)
     return next((record for record in candidates if holds(template, record, containers)), None)
 
 

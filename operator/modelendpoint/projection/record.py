@@ -2,6 +2,7 @@
 
 import functools
 import json
+from collections.abc import Collection, Mapping
 from typing import Literal, Self
 
 from pydantic import ValidationError
@@ -10,12 +11,15 @@ from modelendpoint.api.base import Json
 from modelendpoint.api.names import RECORD_ANNOTATION, REVISION_ANNOTATION
 from modelendpoint.api.spec import CABundle
 from modelendpoint.api.status import Config
-from modelendpoint.harness.moca import SDK_URL
-from modelendpoint.harness.render import CA_DIRECTORY, CA_FILE
+from modelendpoint.harness.entries import CA_DIRECTORY, CA_FILE, unescape_latin_1
+from modelendpoint.harness.render import renderings
+from modelendpoint.harness.safeguards import OPENAI_URL
+from modelendpoint.projection.files import files_for
 from modelendpoint.projection.kinds import annotations_of
-from modelendpoint.projection.sdk import may_share_url
 
 CA_VOLUME = "modelendpoint-ca"
+# The API server's limit on the keys and values of one object's annotations, together.
+MAX_ANNOTATION_BYTES = 256 * 1024
 
 
 class Record(Config):
@@ -27,10 +31,13 @@ class Record(Config):
     """Fields that the owner had left empty, and not absent, before we added to them."""
     own_base_url: list[str] | None = None
     """Containers that have their owner's OPENAI_BASE_URL in place of the one in `env`."""
+    own_safeguards: dict[str, list[str]] | None = None
+    """By container, the other safeguards in `env` that the owner declares, and that we therefore left out."""
 
     @classmethod
-    def of(cls, config: Config, containers: list[str], own_base_url: list[str]) -> Self:
-        has_url = may_share_url(config) and any(entry["name"] == SDK_URL for entry in config.env)
+    def of(cls, config: Config, containers: list[str], owners: Mapping[str, Collection[str]]) -> Self:
+        """`owners` has, by container, the safeguards that the owner declares."""
+        others = {container: sorted(set(names) - {OPENAI_URL}) for container, names in owners.items()}
         return cls(
             revision=config.revision,
             env=[as_stored(entry) for entry in config.env],
@@ -38,24 +45,40 @@ class Record(Config):
             pinned_secret=config.pinned_secret,
             containers=containers,
             empty=[],
-            own_base_url=own_base_url if has_url and own_base_url else None,
+            own_base_url=sorted(container for container, names in owners.items() if OPENAI_URL in names) or None,
+            own_safeguards={container: names for container, names in others.items() if names} or None,
         )
 
+    def owners_in(self, container: str) -> list[str]:
+        """The variables of `env` that the owner declares in that container, and that we therefore left out."""
+        url = [OPENAI_URL] if container in (self.own_base_url or []) else []
+        return url + (self.own_safeguards or {}).get(container, [])
+
     def env_for(self, container: str) -> list[Json]:
-        return _without_sdk_url(self.env) if container in (self.own_base_url or []) else self.env
+        owners = self.owners_in(container)
+        return [entry for entry in self.env if entry["name"] not in owners] if owners else self.env
 
     def moved_to(self, containers: list[str]) -> Self:
-        return self.model_copy(update={"containers": containers, "own_base_url": self.own_base_url and containers})
+        names = {name for container in self.containers for name in self.owners_in(container)}
+        return self.of(self, containers, dict.fromkeys(containers, names)).model_copy(update={"empty": self.empty})
 
     def agrees_with(self, config: Config) -> bool:
-        """Whether it holds the config, as this release renders it or as the first did, without OPENAI_BASE_URL."""
-        env = [as_stored(entry) for entry in config.env]
-        earlier = _without_sdk_url(env) if may_share_url(config) else env
-        same_volume = (self.ca_bundle, self.pinned_secret) == (config.ca_bundle, config.pinned_secret)
-        return same_volume and self.env in (env, earlier)
+        """Whether it holds the config, in any version's rendering.
 
-    def to_annotation(self) -> str:
-        return json.dumps(self.to_json(), sort_keys=True, separators=(",", ":"))
+        The record is the older one after an endpoint was created again, and the newer one after a status was restored.
+        """
+        env = [as_stored(entry) for entry in config.env]
+        same_volume = (self.ca_bundle, self.pinned_secret) == (config.ca_bundle, config.pinned_secret)
+        return same_volume and (self.env in renderings(env) or env in renderings(self.env))
+
+    def to_annotation(self, owners: dict[str, str]) -> str:
+        """`owners` are the template's own annotations. Only a record that would not fit beside them is shortened."""
+        text = json.dumps(self.to_json(), sort_keys=True, separators=(",", ":"))
+        if "\\u00" not in text:
+            return text
+        ours = {RECORD_ANNOTATION: text, REVISION_ANNOTATION: self.revision} | files_for(self).annotations
+        size = sum(len(f"{key}{value}".encode(errors="replace")) for key, value in (owners | ours).items())
+        return text if size <= MAX_ANNOTATION_BYTES else unescape_latin_1(text)
 
 
 def record_of(template: Json) -> Record | None:
@@ -104,7 +127,3 @@ def ca_mounts(bundle: CABundle | None) -> list[Json]:
 def _is_variable(entry: Json) -> bool:
     name, value, source = entry.get("name"), entry.get("value", ""), entry.get("valueFrom", {})
     return isinstance(name, str) and isinstance(value, str) and isinstance(source, dict)
-
-
-def _without_sdk_url(env: list[Json]) -> list[Json]:
-    return [entry for entry in env if entry["name"] != SDK_URL]

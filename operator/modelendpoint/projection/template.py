@@ -6,11 +6,10 @@ from typing import NamedTuple
 from modelendpoint.api.base import Json
 from modelendpoint.api.names import RECORD_ANNOTATION, REVISION_ANNOTATION
 from modelendpoint.api.status import Config
-from modelendpoint.harness.moca import SDK_URL
 from modelendpoint.projection.files import files_for
 from modelendpoint.projection.kinds import CONTAINER_LISTS, all_containers_of, annotations_of, containers_of, name_of
 from modelendpoint.projection.record import Record, as_stored, ca_mounts, ca_volumes
-from modelendpoint.projection.sdk import may_share_url, misdirects_key, with_own_url
+from modelendpoint.projection.safeguards import overridden_safeguards, owners_safeguards, safeguard_names
 
 # A container's name and a variable's name.
 Variable = tuple[str, str]
@@ -37,13 +36,13 @@ def project(template: Json, config: Config, containers: list[str]) -> Json:
     """Append the config to a template that holds nothing of ours."""
     template = _copy(template)
     empty = [field for field, holder in _annotation_holders(template) if holder.get(field) == {}]
-    record = Record.of(config, containers, with_own_url(template, containers))
+    record = Record.of(config, containers, owners_safeguards(template, config, containers))
     for place in _lists(template, record, containers):
         if place.holder.get(place.field) == []:
             empty.append(place.id)
         place.holder[place.field] = place.entries + place.ours
     record = record.model_copy(update={"empty": empty})
-    ours = {REVISION_ANNOTATION: config.revision, RECORD_ANNOTATION: record.to_annotation()}
+    ours = {REVISION_ANNOTATION: config.revision, RECORD_ANNOTATION: record.to_annotation(annotations_of(template))}
     ours |= files_for(config).annotations
     template["metadata"] = (template.get("metadata") or {}) | {"annotations": annotations_of(template) | ours}
     return template
@@ -91,7 +90,7 @@ def holds(template: Json, config: Config, containers: list[str]) -> bool:
 def collisions(template: Json, config: Config, containers: list[str], keyed: Collection[str] = ()) -> list[str]:
     """The variables, volumes and mounts of the config that the template already has.
 
-    OPENAI_BASE_URL counts only where it would send our key elsewhere, and not in containers that are `keyed` already.
+    A safeguard counts only where the owner's value has another effect. `keyed` containers have the key already.
     """
     found = set()
     for place in _lists(template, config, containers):
@@ -100,15 +99,12 @@ def collisions(template: Json, config: Config, containers: list[str], keyed: Col
         if key == "mountPath":  # Nothing can be mounted inside a read-only folder of ours.
             folders = tuple(f"{entry[key]}/" for entry in place.ours)
             found |= {entry[key] for entry in place.entries if entry.get(key, "").startswith(folders)}
-    if may_share_url(config):
-        found.discard(SDK_URL)
-    if misdirects_key(template, config, set(containers) - set(keyed)):
-        found.add(SDK_URL)
-    return sorted(found)
+    overridden = {safeguard.name for safeguard in overridden_safeguards(template, config, containers, keyed)}
+    return sorted(found.difference(safeguard_names(config)) | overridden)
 
 
 def _lists(template: Json, config: Config, containers: list[str]) -> Iterator[_List]:
-    record = config if isinstance(config, Record) else Record.of(config, containers, own_base_url=[])
+    record = config if isinstance(config, Record) else Record.of(config, containers, {})
     files = files_for(config)
     for container in all_containers_of(template):
         if (name := name_of(container)) in containers:

@@ -2,12 +2,11 @@
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.names import BOUND_LABEL, ENDPOINT_LABEL, WAVE_ANNOTATION
-from modelendpoint.harness.moca import SDK_URL
 from modelendpoint.projection.binding import Binding
 from modelendpoint.projection.containers import Obstacle, choose_containers
 from modelendpoint.projection.kinds import Kind, labels_of, template_of, variables_of
 from modelendpoint.projection.record import record_of, revision_of
-from modelendpoint.projection.sdk import misdirects_key
+from modelendpoint.projection.safeguards import overridden_safeguards
 from modelendpoint.projection.stages import LAST_WAVE, wave_of
 from modelendpoint.projection.template import holds
 
@@ -16,10 +15,6 @@ _USERS_CREDENTIALS = (
     "credential, and not to the endpoint's route."
 )
 _BAD_WAVE = f'Its annotation {WAVE_ANNOTATION} is not a whole number, so it goes last. Write one, such as "1".'
-_MISDIRECTED_KEY = (
-    f"Its own {SDK_URL} is not the endpoint's URL, and an OpenAI SDK would send the endpoint's key there. "
-    "Remove it, and the endpoint's takes its place."
-)
 
 
 def warnings_for(kind: Kind, workload: Json) -> list[str]:
@@ -34,8 +29,11 @@ def warnings_for(kind: Kind, workload: Json) -> list[str]:
     values = {(container, entry["name"]): entry.get("value") for container, entry in variables_of(template, containers)}
     if any(values.get((container, "SH_REQUIRE_AUTH")) == "true" for container in containers):
         warnings.append(_USERS_CREDENTIALS)
-    if record and misdirects_key(template, record, containers):
-        warnings.append(_MISDIRECTED_KEY)
+    for safeguard in overridden_safeguards(template, record, containers) if record else []:
+        warnings.append(
+            f"Its own {safeguard.name} is not the endpoint's URL, and {safeguard.readers} would send the endpoint's "
+            "key there. Remove it, and the endpoint's takes its place."
+        )
     return warnings
 
 

@@ -24,7 +24,8 @@ from modelendpoint.sniff.meter import Meter, Timing
 from modelendpoint.sniff.protocols import PROTOCOLS, headers_for, protocol_of
 from modelendpoint.sniff.protocols.base import Request
 from modelendpoint.sniff.reply import Break, Reply, Usage
-from modelendpoint.sniff.stream import Stream, body_of, read_text
+from modelendpoint.sniff.stream import NETWORK_ERRORS, Stream, body_of, read_text
+from modelendpoint.sniff.tls import HandshakeObserver
 
 CONNECT_SECONDS = 10
 ERROR_BODY_SECONDS = 2
@@ -41,6 +42,7 @@ class Client:
         self.connected = False
         self.stream: Stream | None = None
         self._trust = trust = _trust(connection)
+        self._handshakes = HandshakeObserver(trust)
         try:
             httpx.URL(connection.base_url).host.encode("idna")
             proxy = None
@@ -76,8 +78,8 @@ class Client:
             try:
                 async with self._open("POST", request.url, request.headers, content) as response:
                     answer = self._unusable_certificate(response) or await self._read(request, response, glance)
-            except httpx.TransportError as error:
-                answer = _no_answer(error)
+            except NETWORK_ERRORS as error:
+                answer = _no_answer(error, self._handshakes)
             if _shows_overload(answer):
                 self._lanes.narrow()
         if isinstance(answer, Reply):
@@ -91,8 +93,8 @@ class Client:
         try:
             async with self._open("GET", url, headers_for(self.connection), None) as response:
                 return await read_text(response, limit) if response.is_success else await _refusal(response)
-        except httpx.TransportError as error:
-            return _no_answer(error)
+        except NETWORK_ERRORS as error:
+            return _no_answer(error, self._handshakes)
 
     def _unusable_certificate(self, response: httpx.Response) -> NoAnswer | None:
         if habits_of(self.connection).takes_ca_as_server or not _is_tls(self.connection.base_url):
@@ -128,6 +130,7 @@ class Client:
             request = httpx.Request(method, target, headers=wire_headers, content=content, extensions=extensions)
             response = await self._transport.handle_async_request(request)
             response.request = request
+            self._handshakes.accepted = True
             try:
                 moved = _same_origin_redirect(response) if redirects_left else None
                 if moved is None:
@@ -210,13 +213,16 @@ def _retry_after(headers: httpx.Headers) -> float | None:
     return None
 
 
-def _no_answer(error: httpx.TransportError) -> NoAnswer:
+def _no_answer(error: Exception, handshakes: HandshakeObserver) -> NoAnswer:
     causes: list[BaseException] = [error]
     while len(causes) < 20 and (cause := _cause_of(causes[-1])):
         causes.append(cause)
     detail = next((str(cause) for cause in reversed(causes) if str(cause)), type(error).__name__)
     if isinstance(error, httpx.ProxyError):
         return NoAnswer(Network.PROXY, detail)
+    is_untrusted = any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes)
+    if "CERTIFICATE_REQUIRED" in detail or (handshakes.requires_client_certificate and not is_untrusted):
+        return NoAnswer(Network.TLS, "the server requires a client certificate")
     for cause in causes:
         if isinstance(cause, socket.gaierror):
             return NoAnswer(Network.UNKNOWN_HOST, str(cause))

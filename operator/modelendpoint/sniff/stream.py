@@ -1,6 +1,7 @@
 """From the bytes of a response to a Reply, within the bounds."""
 
 import asyncio
+import ssl
 import time
 import zlib
 from collections.abc import AsyncGenerator, AsyncIterator
@@ -18,6 +19,8 @@ from modelendpoint.sniff.reply import Break, BrokenStream
 
 PIECE_BYTES = 16 * 1024
 EVENT_STREAM = "text/event-stream"
+# httpx does not wrap an SSLError that comes after the handshake, such as a TLS 1.3 alert.
+NETWORK_ERRORS = (httpx.TransportError, ssl.SSLError)
 
 
 async def body_of(response: httpx.Response) -> AsyncGenerator[bytes]:
@@ -51,7 +54,7 @@ async def read_text(response: httpx.Response, limit: int) -> str:
                 body += piece
                 if len(body) >= limit:
                     break
-    except httpx.RequestError:
+    except (httpx.DecodingError, *NETWORK_ERRORS):
         pass
     return body[:limit].decode("utf-8-sig", "replace")
 
@@ -91,7 +94,7 @@ class Stream:
             broken = BrokenStream(Break.TOO_BIG, str(error))
         except httpx.DecodingError as error:
             broken = BrokenStream(Break.INVALID, str(error))
-        except httpx.TransportError:
+        except NETWORK_ERRORS:
             broken = BrokenStream(Break.CUT, "the connection broke before the stream ended")
         return self._something_else(content_type) or self.reader.reply(broken)
 

@@ -153,6 +153,7 @@ def test_large_workloads_are_read_one_at_a_time_and_delay_no_small_one(observer)
     assert steps == ["+a", "+small", "-a", "-small", "+b", "-b"]
 
 
+@pytest.mark.server
 def test_the_webhook_reads_one_large_request_at_a_time_and_answers_small_ones_meanwhile():
     async def run():
         read, first_read, finish = [], asyncio.Event(), asyncio.Event()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from modelendpoint.harness.render import renderings
 from tests.controller.verification.simulation import Simulation, verified
 
 PASS = "Verified"
@@ -68,3 +69,16 @@ def test_an_edit_of_its_route_is_not_ready_before_it_has_passed():
     sim = upgraded()
     sim.edit(model="newer")
     assert sim.says("Ready") == ("Unknown", "Sniffing")
+
+
+def test_a_stored_rendering_with_a_leak_is_named_until_the_route_is_edited():
+    sim = verified()
+    stored = sim.stored["status"]["verified"]
+    _, stored["env"], _ = renderings(stored["env"])
+    sim.reconcile()
+    [warning] = sim.status.warnings
+    assert (warning.reason, "OPENAI_API_BASE" in warning.message) == ("RenderingOutdated", True)
+
+    sim.edit(model="other")
+    sim.sniff(PASS)
+    assert sim.status.warnings is None

@@ -7,7 +7,7 @@ from modelendpoint.api.base import Json
 from modelendpoint.api.spec import KeyRef
 from modelendpoint.cli.cluster.sources import Data, SourceKind
 from modelendpoint.cli.importing.draft import NotImportable
-from modelendpoint.harness.render import escape
+from modelendpoint.harness.entries import escape
 from modelendpoint.harness.resolve import resolve
 
 # Private-use characters, which pass through JSON and which no header may hold.

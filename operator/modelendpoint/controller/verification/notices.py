@@ -8,6 +8,7 @@ from modelendpoint.api.status import Config, Notice, Status
 from modelendpoint.controller.verification import failover
 from modelendpoint.controller.verification.conditions import key_not_confirmed
 from modelendpoint.controller.verification.facts import Facts
+from modelendpoint.harness.render import known_leaks
 
 
 def notices(facts: Facts, status: Status, now: datetime) -> list[Notice] | None:
@@ -16,6 +17,7 @@ def notices(facts: Facts, status: Status, now: datetime) -> list[Notice] | None:
         WarningReason.ACCEPT_IGNORED: _accept_ignored(facts, status),
         WarningReason.KEY_NOT_CONFIRMED: _rotation_withheld(facts, status),
         WarningReason.DEEP_SNIFF_INCOMPLETE: _deep_sniff_incomplete(facts, status),
+        WarningReason.RENDERING_OUTDATED: _rendering_outdated(status),
         WarningReason.REVISION_KEY_CHANGED: _revision_key_changed(facts, status),
     }
     return [Notice(reason=reason, message=message) for reason, message in messages.items() if message] or None
@@ -67,6 +69,15 @@ def _deep_sniff_incomplete(facts: Facts, status: Status) -> str | None:
     return (
         f"The first deep sniff since the upgrade gave no verdict: {report.message} Ready still rests on quick sniffs, "
         "and the key is not pinned yet. If it ran out of time, set sniff.timeout to 15m."
+    )
+
+
+def _rendering_outdated(status: Status) -> str | None:
+    if not (leaks := known_leaks(status.verified.env) if status.verified else []):
+        return None
+    return (
+        f"An earlier release rendered the verified env. {' '.join(leaks)} The next edit of the route closes that, and "
+        'rolls its workloads once. See "Close the leaks of an older rendering" in CHANGELOG.md.'
     )
 
 

@@ -25,13 +25,17 @@ NETWORK_FIXES = {
     Network.PROXY: "Check the proxy's credentials and rules, or list the host in NO_PROXY.",
     Network.DROPPED: "Look for a crash in the server's log. If the port speaks TLS, use https:// in baseURL.",
 }
+CLIENT_CERTIFICATE_FIX = (
+    "The harness cannot send a client certificate. Use an address that takes a key alone, or point baseURL at a proxy "
+    "or mesh that presents the certificate."
+)
 # OpenSSL's words, and the fix.
 TLS_FIXES = (
     (("wrong_version", "record_layer", "packet_length", "unknown_protocol"), "The port speaks no TLS: use http://."),
     (("expired", "not yet valid"), "Renew the server's certificate, or set the clock right."),
     (("mismatch",), "Use a host name that the certificate lists, or have it issued again for this one."),
     (("itself an authority",), "Issue the server a certificate of its own from that CA, or make one with CA:FALSE."),
-    (("certificate_required",), "The server wants a client certificate, which the harness cannot send."),
+    (("client certificate",), CLIENT_CERTIFICATE_FIX),
     (
         ("self-signed", "self signed", "issuer", "unable to verify"),
         "Give the CA's certificate in tls.caBundle (NODE_EXTRA_CA_CERTS), and have the server send its whole chain.",

@@ -143,6 +143,9 @@ def _beyond_doubt(connection: Connection, refusal: Refusal) -> Finding | None:
         return addressing.redirected(connection, refusal)
     if says(refusal, Says.OVER_RATE):
         return size.over_rate(refusal)
+    if says(refusal, Says.WANTS_CERTIFICATE) and refusal.status in (400, 401, 403, 496):
+        message = f"The server requires a client certificate: {answered(refusal)}."
+        return Finding(Reason.TLS_FAILED, message, network.CLIENT_CERTIFICATE_FIX)
     if finding := access.barred(refusal):
         return finding
     if refusal.status in (401, 407):

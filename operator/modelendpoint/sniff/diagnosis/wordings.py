@@ -32,6 +32,7 @@ class Says(Enum):
     HISTORY = auto()
     BAD_FIELD = auto()
     WANTS_TLS = auto()
+    WANTS_CERTIFICATE = auto()
     LOGIN_PAGE = auto()
     RATE_LIMIT = auto()
     BUSY = auto()
@@ -193,6 +194,11 @@ WORDINGS = (
         r"|unexpected|not (?:supported|allowed)",
     ),
     Wording(Says.WANTS_TLS, r"http request (?:was sent )?to (?:an )?https|speaking plain http to an ssl"),
+    Wording(
+        Says.WANTS_CERTIFICATE,
+        r"no required ssl certificate|(?:requires?|missing|no) (?:an? |valid )*client.cert"
+        r"|client.cert\w* (?:is |was )?(?:required|missing|not (?:provided|presented|sent))",
+    ),
     Wording(Says.LOGIN_PAGE, r"log-?in|sign[-_]?in|oauth|/sso|saml|/authorize"),
     Wording(Says.RATE_LIMIT, r"rate.?limit|too many requests|throttl|resource.?exhausted"),
     Wording(Says.BUSY, r"loading|warming|starting up|initiali[sz]ing", "The model is still loading. Wait for it."),

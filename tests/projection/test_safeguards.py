@@ -1,4 +1,4 @@
-"""Our key and an owner's own OPENAI_BASE_URL."""
+"""Our key, and the safeguards that an owner declares too, such as OPENAI_BASE_URL."""
 
 import pytest
 
@@ -114,3 +114,22 @@ def test_it_stays_the_owners_when_knative_names_the_container():
     second_pass = bind(kind_of(manifest), edited(first_pass, named), config(), None)
 
     assert second_pass == bind(kind_of(manifest), edited(manifest, named), config(), None)
+
+
+@pytest.mark.parametrize(("name", "value"), [("OPENAI_AGENTS_DISABLE_TRACING", "true"), ("SH_MODEL_EXTRA_BODY", "")])
+def test_a_safeguard_that_the_owner_sets_to_the_same_effect_stays_theirs(name, value):
+    manifest, offered = workload(env={name: value}), config()
+
+    result = bound(manifest, offered)
+
+    assert result.obstacle is None
+    assert [entry["value"] for entry in container(result.workload)["env"] if entry["name"] == name] == [value]
+    assert bound(result.workload, offered).workload == result.workload
+    assert release(kind_of(manifest), result.workload) == manifest
+
+
+@pytest.mark.parametrize("name", ["OPENAI_AGENTS_DISABLE_TRACING", "OPENAI_API_BASE"])
+def test_a_safeguard_that_the_owner_sets_to_another_effect_is_a_conflict(name):
+    obstacle = bound(workload(env={name: "0"}), config()).obstacle
+
+    assert (obstacle.reason, name in obstacle.message) == ("EnvConflict", True)
