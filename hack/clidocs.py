@@ -11,8 +11,9 @@ from modelendpoint.api import names
 from modelendpoint.api.crd import schema
 from modelendpoint.cli.files.documents import MAX_FILE_MIB, MAX_PROBLEMS
 from modelendpoint.cli.files.parser import MAX_ALIASED_CHARACTERS, MAX_DEPTH
+from modelendpoint.cli.files.toml import MAX_TOML_ITEMS
 from modelendpoint.cli.main import COMMANDS, main
-from modelendpoint.cli.presets import PRESETS, manifest
+from modelendpoint.cli.presets import MODEL_PLACEHOLDER, PRESETS, manifest
 
 PAGE = f"""\
 # Command reference
@@ -30,6 +31,9 @@ Commands that may talk to a cluster take these flags too:
 
 {{cluster_flags}}
 
+An endpoint is named as `NAME` or `NAMESPACE/NAME`. It is an error if `--namespace` names another namespace, except in
+`bind`, where that flag is the workload's namespace.
+
 ## Files
 
 `-f` reads YAML and JSON as kubectl does: with a byte order mark, as UTF-16, with CRLF, comments, empty documents and
@@ -42,6 +46,7 @@ it and in its subfolders, hidden ones apart. `import` also allows `//` comments 
 | a key that stands twice in an endpoint, or that a later `<<` overrides | keep one; put `<<` first |
 | a file above {MAX_FILE_MIB} MiB | split it |
 | more than {MAX_DEPTH} levels of nesting | flatten it |
+| TOML with more than {MAX_TOML_ITEMS:,} keys and values | keep only the providers and profiles |
 | aliases that expand to more than {MAX_ALIASED_CHARACTERS:,} characters in one file | use fewer |
 
 `validate` stops after {MAX_PROBLEMS:,} errors in endpoints, and as many in workloads. Warnings do not count.
@@ -87,7 +92,7 @@ def flag_table(context, flags):
 
 
 def example(name):
-    notice = f"# Printed by `modelendpoint init {name}`.\n"
+    notice = f"# Printed by `modelendpoint init {name} --model {MODEL_PLACEHOLDER}`.\n"
     return notice + manifest(PRESETS[name]._replace(name=name))
 
 

@@ -1,4 +1,4 @@
-"""A whole `modelendpoint sniff` process beside pi-turn, and the cost of a longer stream."""
+"""A whole `modelendpoint sniff --quick` process beside pi-turn, and the cost of a longer stream."""
 
 import time
 
@@ -24,7 +24,8 @@ def whole_process(server: RouteServer) -> None:
     for protocol in wire.PROTOCOLS:
         env = pi_env(server.add().env(protocol))
         # In turns, so that a busy moment hits both. The first round only warms the caches.
-        rounds = [[measure.run_process(command, env) for command in (COMMAND, pi.command())] for _ in range(RUNS + 1)]
+        commands = [*COMMAND, "--quick"], pi.command()
+        rounds = [[measure.run_process(command, env) for command in commands] for _ in range(RUNS + 1)]
         assert all(run.exit_code == 0 for pair in rounds for run in pair), rounds
         ours, theirs = zip(*rounds[1:], strict=True)
         seconds = [[run.seconds for run in runs] for runs in (ours, theirs)]

@@ -1,4 +1,4 @@
-# Printed by `modelendpoint init anthropic`.
+# Printed by `modelendpoint init anthropic --model YOUR-MODEL`.
 # Anthropic's own API.
 # The key stays out of Git:
 #   kubectl create secret generic "anthropic" --from-literal="api-key"="$API_KEY"
@@ -11,15 +11,13 @@ spec:
   # Without /v1: the client appends /v1/messages.
   baseURL: "https://api.anthropic.com"
   # The model's id in the API.
-  model: "claude-sonnet-4-6"
+  model: "YOUR-MODEL"
   auth:
     mode: custom-header
   headers:
     x-api-key:
       secretKeyRef: {name: "anthropic", key: "api-key"}
-  pinSecrets: true  # Pods read a copy of the key that passed, so a bad edit of the Secret reaches none.
   # In tokens. The window must not be above the one that the server runs with.
   limits:
     contextWindow: 200000
     maxTokens: 8192
-  sniff: {depth: deep, timeout: 15m}  # Tries an agent's real work, for about 80,000 tokens a route.

@@ -1,4 +1,4 @@
-# Printed by `modelendpoint init bifrost`.
+# Printed by `modelendpoint init bifrost --model YOUR-MODEL`.
 # A Bifrost gateway, with a virtual key.
 # The key stays out of Git:
 #   kubectl create secret generic "bifrost" --from-literal="api-key"="$API_KEY"
@@ -11,13 +11,11 @@ spec:
   # Ends in /v1.
   baseURL: "http://bifrost.example.com:8080/v1"
   # PROVIDER/MODEL, with a provider that the gateway knows.
-  model: "openai/gpt-4o"
+  model: "YOUR-MODEL"
   auth:
     mode: bearer
     secretKeyRef: {name: "bifrost", key: "api-key"}
-  pinSecrets: true  # Pods read a copy of the key that passed, so a bad edit of the Secret reaches none.
   # In tokens. The window must not be above the one that the server runs with.
   limits:
     contextWindow: 128000
     maxTokens: 8192
-  sniff: {depth: deep, timeout: 15m}  # Tries an agent's real work, for about 80,000 tokens a route.

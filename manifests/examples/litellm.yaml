@@ -1,4 +1,4 @@
-# Printed by `modelendpoint init litellm`.
+# Printed by `modelendpoint init litellm --model YOUR-MODEL`.
 # A LiteLLM proxy.
 # The key stays out of Git:
 #   kubectl create secret generic "litellm" --from-literal="api-key"="$API_KEY"
@@ -11,13 +11,11 @@ spec:
   # Without /v1: the client appends /v1/messages.
   baseURL: "https://litellm.example.com"
   # A model_name from the proxy's model_list.
-  model: "claude-sonnet-4-6"
+  model: "YOUR-MODEL"
   auth:
     mode: bearer
     secretKeyRef: {name: "litellm", key: "api-key"}
-  pinSecrets: true  # Pods read a copy of the key that passed, so a bad edit of the Secret reaches none.
   # In tokens. The window must not be above the one that the server runs with.
   limits:
     contextWindow: 200000
     maxTokens: 8192
-  sniff: {depth: deep, timeout: 15m}  # Tries an agent's real work, for about 80,000 tokens a route.

@@ -1,4 +1,4 @@
-# Printed by `modelendpoint init ollama`.
+# Printed by `modelendpoint init ollama --model YOUR-MODEL`.
 # Ollama, with a model whose template handles tools.
 apiVersion: modelendpoint.dev/v1alpha1
 kind: ModelEndpoint
@@ -9,13 +9,11 @@ spec:
   # Ends in /v1. In a pod, localhost is the pod itself.
   baseURL: "http://ollama.example.com:11434/v1"
   # A name from `ollama list`.
-  model: "qwen3:8b"
+  model: "YOUR-MODEL"
   auth:
     # For a server that asks for a key: mode bearer, and secretKeyRef: {name: SECRET, key: KEY}.
     mode: none
-  pinSecrets: true  # Pods read a copy of the key that passed, so a bad edit of the Secret reaches none.
   # In tokens. The window must not be above the one that the server runs with.
   limits:
     contextWindow: 32768
     maxTokens: 8192
-  sniff: {depth: deep, timeout: 15m}  # Tries an agent's real work, for about 80,000 tokens a route.

@@ -1,4 +1,4 @@
-# Printed by `modelendpoint init openai`.
+# Printed by `modelendpoint init openai --model YOUR-MODEL`.
 # OpenAI's own API.
 # The key stays out of Git:
 #   kubectl create secret generic "openai" --from-literal="api-key"="$API_KEY"
@@ -11,13 +11,11 @@ spec:
   # Ends in /v1.
   baseURL: "https://api.openai.com/v1"
   # The model's id in the API.
-  model: "gpt-4o"
+  model: "YOUR-MODEL"
   auth:
     mode: bearer
     secretKeyRef: {name: "openai", key: "api-key"}
-  pinSecrets: true  # Pods read a copy of the key that passed, so a bad edit of the Secret reaches none.
   # In tokens. The window must not be above the one that the server runs with.
   limits:
     contextWindow: 128000
     maxTokens: 8192
-  sniff: {depth: deep, timeout: 15m}  # Tries an agent's real work, for about 80,000 tokens a route.

@@ -9,6 +9,7 @@ import yaml
 
 from hack import tools
 from modelendpoint.api import duration
+from modelendpoint.api.spec import ModelEndpoint
 from tests.cli.running import from_secret, hand_configured, run, write
 from tests.support.manifests import LABEL, template_of, workload
 
@@ -87,9 +88,9 @@ def test_each_application_compares_on_the_server_and_retries_with_the_latest_com
 
 def test_flux_waits_longer_than_the_endpoints_sniff():
     model, _ = yaml.safe_load_all((GITOPS / "flux" / "kustomizations.yaml").read_text())
-    sniff = yaml.safe_load((GITOPS / "model" / "endpoint.yaml").read_text())["spec"]["sniff"]
-    assert sniff["depth"] == "deep"
-    assert duration.seconds(model["spec"]["timeout"]) > duration.seconds(sniff["timeout"])
+    sniff = ModelEndpoint.model_validate(yaml.safe_load((GITOPS / "model" / "endpoint.yaml").read_text())).spec.sniff
+    assert sniff.depth == "deep"
+    assert duration.seconds(model["spec"]["timeout"]) > duration.seconds(sniff.timeout)
 
 
 def status(ready, generation=2, reason="Why"):

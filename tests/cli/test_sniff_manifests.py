@@ -64,7 +64,7 @@ def test_the_shells_own_keys_are_never_sent(server):
     [
         ("", "There is no kubeconfig"),
         (secret("llm", tokn="x"), "no key token. Did you mean tokn?"),
-        (secret("llm", token=1234), "e.yaml:19: stringData.token: YAML does not read this as text"),
+        (secret("llm", token=1234), "e.yaml:24: stringData.token: YAML does not read this as text"),
         (ENCODED | {"data": {"token": CREDENTIAL}}, "not base64"),
         (SECRET | {"sops": {"version": "3"}}, "is not in the files"),
     ],
@@ -170,10 +170,23 @@ def test_the_manifest_names_the_harness_and_the_flag_overrides_it(server):
     assert "set protocol: openai-responses" in run("sniff -f e.yaml --harness codex", exits=2).stderr
 
 
+def test_a_manifest_that_sets_no_option_is_sniffed_deep(server):
+    write("e.yaml", at(server.add(damages(str.strip)), defaults=True), SECRET)
+    assert run_json("sniff -f e.yaml", exits=1)["depth"] == "deep"
+    assert run_json("sniff -f e.yaml --quick")["ready"]
+
+
+@pytest.mark.parametrize(("declared", "flags"), [("codex", ""), ("openai-sdk", "--harness codex")])
+def test_without_a_protocol_the_harness_uses_its_own(server, declared, flags):
+    write("e.yaml", at(route := server.add(), harness=declared, protocol=None), SECRET)
+    run(f"sniff -f e.yaml {flags}")
+    assert route.posts[0].path == "/v1/responses"
+
+
 def test_a_clients_own_variables_need_only_the_flag(server):
     route = server.add()
     env = {"ANTHROPIC_BASE_URL": route.url, "ANTHROPIC_AUTH_TOKEN": CREDENTIAL, "ANTHROPIC_MODEL": "m"}
-    assert run_json("sniff --harness claude-code", env=env)["ready"]
+    assert run_json("sniff --quick --harness claude-code", env=env)["ready"]
     assert route.posts[0].body["thinking"]["type"] == "adaptive"
 
 

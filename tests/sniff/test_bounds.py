@@ -75,7 +75,7 @@ TOO_MUCH = {
 @pytest.mark.parametrize("name", TOO_MUCH)
 def test_too_much_ends_in_a_verdict_under_the_memory_cap(name, server):
     script, reason, words = TOO_MUCH[name]
-    report = capped_report(server.add(script).env())
+    report = capped_report(server.add(script).env(), "--quick")
     assert report["reason"] == reason, report
     assert words in report["message"]
     assert len(report["message"]) < 500

@@ -31,7 +31,7 @@ from tests.sniff.server import KEY, error, healthy
 def test_the_jobs_command_reports_on_stdout_and_in_the_termination_log(script, env, reason, code, server, tmp_path):
     log = tmp_path / "termination-log"
     flags = ["--output", "json", "--timeout", "1m30s", "--require", "parallel-calls", "--termination-log", log]
-    done = run_command(server.add(script).env(**env), *flags)
+    done = run_command(server.add(script).env(**env), "--quick", *flags)
     report = json.loads(done.stdout)
     assert (report["reason"], done.returncode, done.stderr) == (reason, code, "")
     assert list(report)[:8] == ["ready", "reason", "message", "hint", "checks", "usage", "seconds", "depth"]
@@ -40,7 +40,7 @@ def test_the_jobs_command_reports_on_stdout_and_in_the_termination_log(script, e
 
 
 def test_piped_text_is_plain_and_ends_with_cause_fix_tokens_and_time(server):
-    lines = run_command(server.add(says_text(HERMES)).env()).stdout.splitlines()
+    lines = run_command(server.add(says_text(HERMES)).env(), "--quick").stdout.splitlines()
     assert lines[:3] == ["FAIL  tool-call (3 tries)", "", "Not ready: ToolCallAsText"]
     assert [line.split()[0] for line in lines[3:]] == ["Cause:", "Fix:", "Tokens:", "Time:"]
     assert all(line.isprintable() for line in lines)
@@ -50,7 +50,10 @@ def test_a_terminal_gets_each_check_in_colour_as_it_ends(server):
     first_line_read = threading.Event()
     route = server.add(lambda seen: seen.has_result and not first_line_read.wait(60) and error(400, "Too late"))
     ours, theirs = pty.openpty()
-    with subprocess.Popen(COMMAND, env=route.env(), stdout=theirs) as process, os.fdopen(ours) as terminal:
+    with (
+        subprocess.Popen([*COMMAND, "--quick"], env=route.env(), stdout=theirs) as process,
+        os.fdopen(ours) as terminal,
+    ):
         os.close(theirs)
         assert re.fullmatch(r"\x1b\[32mpass\x1b\[0m  tool-call\n", terminal.readline())
         first_line_read.set()
@@ -77,7 +80,7 @@ def test_a_terminal_shows_which_deep_check_is_running(stream, server):
 
 def test_a_deep_job_reports_every_check_within_the_termination_message(server, tmp_path):
     log = tmp_path / "termination-log"
-    flags = ["-o", "json", "--deep", "--prompt-tokens", "4096", "--skip", "many-turns,source-code"]
+    flags = ["-o", "json", "--prompt-tokens", "4096", "--skip", "many-turns,source-code"]
     done = run_command(server.add(damages(html.escape)).env(), *flags, "--termination-log", log)
     stored = Report.model_validate_json(log.read_bytes())
     assert (done.returncode, done.stderr, stored.depth, stored.reason) == (1, "", "deep", "MalformedToolCall")
@@ -102,7 +105,7 @@ def test_text_names_every_fault_that_a_deep_sniff_found(server):
         (["--require", "paralel-calls"], "parallel-calls"),
         (["--deep", "--skip", "long-repply"], "long-reply"),
         (["--deep", "--prompt-tokens", "1000001"], "1000000"),
-        (["--skip", "long-reply"], "--deep"),
+        (["--quick", "--skip", "long-reply"], "Remove --quick"),
     ],
 )
 def test_bad_usage_names_the_fix(arguments, words):
@@ -112,7 +115,7 @@ def test_bad_usage_names_the_fix(arguments, words):
 
 
 def test_a_sniff_from_env_loads_no_kubernetes_client(server):
-    done = run_command(server.add().env(PYTHONPROFILEIMPORTTIME="1"))
+    done = run_command(server.add().env(PYTHONPROFILEIMPORTTIME="1"), "--quick")
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0
     assert imported & {"httpx", "kopf", "kubernetes", "aiohttp"} == {"httpx"}

@@ -10,8 +10,8 @@ spec:
   generators:
     - list:
         elements:
-          - {namespace: team-a, model: claude-sonnet-4-6}
-          - {namespace: team-b, model: claude-haiku-4-5}
+          - {namespace: team-a, model: YOUR-MODEL}
+          - {namespace: team-b, model: YOUR-OTHER-MODEL}
   template:
     metadata:
       name: "harness-{{ .namespace }}"
@@ -37,7 +37,7 @@ spec:
       syncPolicy:
         automated: {prune: true, selfHeal: true}
         syncOptions: [CreateNamespace=true]
-        # A refused route fails the sync. This carries on once the route is mended.
+        # A refused route fails the sync. This carries on once the route is fixed.
         retry:
           limit: 10
           # Each try takes the latest commit, which may hold the fix.

@@ -8,11 +8,11 @@ metadata:
 spec:
   protocol: anthropic
   baseURL: https://litellm.example.com
-  model: claude-sonnet-4-6
+  # A model_name from the proxy's model_list.
+  model: YOUR-MODEL
   auth:
     mode: bearer
     secretKeyRef: {name: litellm, key: api-key}
   limits:
     contextWindow: 200000
     maxTokens: 8192
-  sniff: {depth: deep, timeout: 15m}

@@ -15,12 +15,21 @@ def listing(server, *models):
 
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_a_preset_is_short_commented_valid_and_the_example(provider):
-    text = run("init", provider).stdout
+    text = run("init --model YOUR-MODEL", provider).stdout
     assert text.startswith("# ")
     assert len(text.splitlines()) < 25
     example = ROOT / "manifests" / "examples" / f"{provider}.yaml"
     assert example.read_text().endswith(text)
     assert "1 ModelEndpoint: valid" in run("validate -f", example).stdout
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_no_preset_chooses_a_model(provider):
+    hosted = provider in ("anthropic", "openai", "openrouter")
+    example = run("init", provider, exits=2 if hosted else 0)
+    assert "--model" in example.stderr
+    assert example.stdout == "" if hosted else 'model: "YOUR-MODEL"' in example.stdout
+    assert "Which model? Add --discover" in run("init --base-url http://llm.invalid", provider, exits=2).stderr
 
 
 def test_flags_fill_it_in():
@@ -33,9 +42,7 @@ def test_flags_fill_it_in():
         "model": "m",
         "auth": {"mode": "custom-header"},
         "headers": {"RITS_API_KEY": {"secretKeyRef": {"name": "keys", "key": "rits"}}},
-        "pinSecrets": True,
         "limits": {"contextWindow": 4096, "maxTokens": 1024},
-        "sniff": {"depth": "deep", "timeout": "15m"},
     }
 
 
@@ -86,7 +93,7 @@ def test_a_bad_flag_prints_no_manifest(flag, value, fix):
     ],
 )
 def test_the_harness_sets_the_protocol_and_the_url_follows(flags, protocol, url):
-    spec = run_json(f"init {flags}")["spec"]
+    spec = run_json(f"init {flags} --model m")["spec"]
     assert (spec["harness"], spec["protocol"], spec["baseURL"]) == (flags.split()[2], protocol, url)
 
 

@@ -31,7 +31,6 @@ PI = {
         "anthropic": {"baseUrl": "https://proxy.invalid"},
     }
 }
-DEEP = {"depth": "deep", "timeout": "15m"}
 
 
 def imported(models, exits=0):
@@ -55,14 +54,12 @@ def test_models_by_alias():
             "auth": {"mode": "custom-header"},
             "headers": {"x-api-key": from_secret("anthropic", "api-key")},
             "limits": {"maxTokens": 4096},
-            "sniff": DEEP,
         },
         "local": {
             "protocol": "openai-completions",
             "baseURL": "http://localhost:11434/v1",
             "model": "qwen2.5-coder",
             "auth": {"mode": "none"},
-            "sniff": DEEP,
         },
     }
     assert all(remark in notes for remark in ["`default` is not carried over", "localhost", "secret generic anthropic"])
@@ -79,7 +76,6 @@ def test_pis_format():
         "auth": {"mode": "bearer"} | from_secret("corp", "api-key"),
         "headers": headers,
         "limits": {"contextWindow": 32768, "maxTokens": 8192},
-        "sniff": DEEP,
     }
     assert specs["corp-claude"]["headers"] == headers | {"x-api-key": from_secret("corp", "api-key")}
     assert specs["corp-claude"]["limits"] == {"contextWindow": 128000, "maxTokens": 16384}

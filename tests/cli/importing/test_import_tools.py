@@ -24,7 +24,6 @@ def imported(file, *more, exits=0):
     result = run("import -o json -f", file, *more, exits=exits)
     printed = json.loads(result.stdout or '{"items": []}')
     specs = {each["metadata"]["name"]: each["spec"] for each in printed.get("items", [printed])}
-    assert all(spec.pop("sniff")["depth"] == "deep" for spec in specs.values())
     return specs, result.stderr
 
 

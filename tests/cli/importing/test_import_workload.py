@@ -48,7 +48,7 @@ def test_every_kind_keeps_its_references(kind):
     manifest = run_json("import -f", write("w.yaml", hand_configured(at(URL, RITS), kind)))
     assert manifest["metadata"] == {"name": "harness"}
     assert manifest["spec"]["headers"] == {"RITS_API_KEY": TOKEN, "X-Team": {"value": "a$(b)"}}
-    assert manifest["spec"]["sniff"] == {"depth": "deep", "timeout": "15m"}
+    assert not manifest["spec"].keys() & {"sniff", "pinSecrets"}
 
 
 @pytest.mark.parametrize("case", INLINE)
@@ -143,7 +143,7 @@ def test_a_name_chooses_among_workloads_and_the_harness_is_found_among_sidecars(
 
 @pytest.mark.parametrize("provider", PRESETS)
 def test_importing_a_rendered_env_gives_its_endpoint_back(provider):
-    manifest = run_json("init", provider)
+    manifest = run_json("init --model m", provider)
     workload = hand_configured({})
     template_of(workload)["spec"]["containers"][0]["env"] = run_json("render -f", write("e.yaml", manifest))
-    assert run_json("import -f", write("w.yaml", workload))["spec"] | {"pinSecrets": True} == manifest["spec"]
+    assert run_json("import -f", write("w.yaml", workload))["spec"] == manifest["spec"]

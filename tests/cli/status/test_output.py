@@ -13,6 +13,7 @@ from tests.support.manifests import endpoint
 
 NOW = datetime(2026, 1, 2, 12, tzinfo=UTC)
 QUICK = {"ready": True, "reason": "Verified", "message": "", "checks": [{"name": "tool-call", "passed": True}]}
+NOVEL = {"reason": "Novel", "message": "Only a newer operator knows this."}
 
 
 def ago(minutes):
@@ -25,7 +26,7 @@ def condition(type_, status="True", reason="Verified", message="", minutes=60):
 
 
 def stored(spec=None, **status):
-    manifest = endpoint(**{"sniff": {"timeout": "5m", "interval": "1h"}} | (spec or {}))
+    manifest = endpoint(defaults=True, **{"sniff": {"timeout": "300s", "interval": "1h"}} | (spec or {}))
     healthy = {"observedGeneration": 1, "conditions": [condition("Ready"), condition("Serving")], "lastSniff": QUICK}
     return manifest | {"metadata": {"name": "main", "namespace": "a", "generation": 1}, "status": healthy | status}
 
@@ -87,12 +88,17 @@ def test_what_the_operator_warns_of_is_passed_on(shown):
     workload = {"kind": "Deployment", "name": "d", "reason": "Synced", "warnings": ["It sets SH_REQUIRE_AUTH=true."]}
     status = {
         "conditions": [condition("RolledOut", "False", "StalePods", "Pod d-1 has a bad key.")],
-        "warnings": [{"reason": "FallbackUnusable", "message": "spare is suspended."}],
+        "warnings": [{"reason": "FallbackUnusable", "message": "spare is suspended."}, NOVEL],
         "waitingForSlot": True,
         "workloads": [workload],
     }
     for view in shown(**status):
         assert all(text in view for text in ["SH_REQUIRE_AUTH", "Pod d-1", "spare is suspended", "free slot"])
+        assert NOVEL["message"] in view
+
+
+def test_a_spec_without_a_protocol_shows_the_harnesss_own(shown):
+    assert "(openai-responses)" in shown({"harness": "codex", "protocol": None})[0]
 
 
 def test_a_failed_deep_check_outlasts_a_quick_pass(shown):

@@ -100,6 +100,13 @@ def test_kustomize_patches_of_workloads_are_passed_over():
     assert not problems(ROOT / "manifests", write("patch.yaml", label_only), exits=0)
 
 
+@pytest.mark.parametrize("harness", ["codex", "openai-sdk"])
+def test_a_harness_without_a_protocol_gets_no_advice_about_the_default_one(harness):
+    assert not problems(write("e.yaml", endpoint(harness=harness, protocol=None)), exits=0)
+    assert run_json("render -f e.yaml")
+    assert len(problems(write("e.yaml", endpoint(harness=harness[:-1], protocol=None)))) == 1
+
+
 def test_other_kinds_are_skipped():
     write("other.yaml", workload(endpoint=None, env={"SH_MODEL": "x"}), "a: 1\na: 2\n", "- {op: add}\n")
     assert "nothing to check" in run("validate -f other.yaml").stdout

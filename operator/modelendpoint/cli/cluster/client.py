@@ -10,12 +10,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from http import HTTPStatus
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import aiohttp
 from kubernetes.aio.config import ConfigException
 
 from modelendpoint.api.base import Json
+from modelendpoint.cli.terminal.endpoint_ref import EndpointRef
 from modelendpoint.cli.terminal.errors import Failure
 from modelendpoint.cli.terminal.options import Access, Command, cluster
 from modelendpoint.kube.client import ApiError, ForeignAnswer, Kube, connect
@@ -24,11 +25,18 @@ T = TypeVar("T")
 
 
 def cluster_command(command: Callable[..., Coroutine[None, None, None]]) -> Command:
-    """Run an async command, and pass it kubectl's flags as `access`."""
+    """Run an async command, and pass it kubectl's flags as `access`.
+
+    An argument called `name` is the endpoint that the command works on. If it is given as NAMESPACE/NAME, the command
+    gets the plain name, and runs as if --namespace had been given.
+    """
 
     @functools.wraps(command)
-    def run(**flags: object) -> None:
-        asyncio.run(command(**flags))
+    def run(access: Access, **flags: Any) -> None:
+        if "name" in flags:
+            namespace, flags["name"] = EndpointRef.resolve(flags["name"], access)
+            access = access._replace(namespace=namespace)
+        asyncio.run(command(access=access, **flags))
 
     return cluster(run)
 

@@ -7,14 +7,14 @@ import click
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.status import status_of
-from modelendpoint.cli.cluster.client import open_cluster
+from modelendpoint.cli.cluster.client import items_if_allowed, open_cluster
+from modelendpoint.cli.terminal.endpoint_ref import EndpointRef
 from modelendpoint.cli.terminal.errors import Failure, did_you_mean
 from modelendpoint.cli.terminal.options import Access
 from modelendpoint.kube.client import ApiError, Kube
 from modelendpoint.kube.resources import ENDPOINTS
 
 IS_IT_RUNNING = "Check that the operator runs: `kubectl get pods -A -l app.kubernetes.io/name=modelendpoint`."
-_KIND_PREFIXES = ("mep", "meps", "modelendpoint", "modelendpoints", "modelendpoint.modelendpoint.dev")
 
 
 async def list_endpoints(kube: Kube, namespace: str | None) -> list[Json]:
@@ -30,23 +30,35 @@ async def list_endpoints(kube: Kube, namespace: str | None) -> list[Json]:
 
 
 async def get_endpoint(kube: Kube, name: str, namespace: str | None = None) -> Json:
-    name, namespace = bare_name(name), namespace or kube.namespace
+    namespace = namespace or kube.namespace
     if name and (endpoint := await kube.get(ENDPOINTS.path(namespace, name))):
         return endpoint
     others = [other["metadata"]["name"] for other in await list_endpoints(kube, namespace)]
-    fix = did_you_mean(name, others) or " Apply its manifest, or check --namespace."
+    fix = did_you_mean(name, others) or " Apply its manifest, or check the namespace."
     raise Failure(f"There is no ModelEndpoint {name} in namespace {namespace}.{fix}")
 
 
-async def select_endpoints(kube: Kube, names: tuple[str, ...], all_namespaces: bool) -> list[Json]:
-    """Those of the given names, or else all."""
-    if names and not all_namespaces:
-        return [await get_endpoint(kube, name) for name in dict.fromkeys(names)]
+async def select_endpoints(kube: Kube, refs: list[EndpointRef], all_namespaces: bool) -> list[Json]:
+    """The named endpoints, or all of them if none is named."""
+    if refs and not all_namespaces:
+        keys = dict.fromkeys((ref.namespace or kube.namespace, ref.name) for ref in refs)
+        return [await get_endpoint(kube, name, namespace) for namespace, name in keys]
     found = await list_endpoints(kube, None if all_namespaces else kube.namespace)
-    named, present = set(map(bare_name, names)), {endpoint["metadata"]["name"] for endpoint in found}
-    for name in sorted(named - present):
-        raise Failure(f"There is no ModelEndpoint {name} in any namespace.{did_you_mean(name, present)}")
-    return [endpoint for endpoint in found if not named or endpoint["metadata"]["name"] in named]
+    for ref in refs:
+        if not any(ref.matches(*key_of(endpoint)) for endpoint in found):
+            where = f"namespace {ref.namespace}" if ref.namespace else "any namespace"
+            hint = did_you_mean(ref.name, {key_of(endpoint)[1] for endpoint in found} - {ref.name})
+            raise Failure(f"There is no ModelEndpoint {ref.name} in {where}.{hint}")
+    return [endpoint for endpoint in found if not refs or any(ref.matches(*key_of(endpoint)) for ref in refs)]
+
+
+def endpoint_refs(names: tuple[str, ...], access: Access, all_namespaces: bool) -> list[EndpointRef]:
+    """As in kubectl, --all-namespaces overrides --namespace."""
+    return [EndpointRef.resolve(name, Access() if all_namespaces else access) for name in names]
+
+
+def key_of(endpoint: Json) -> tuple[str, str]:
+    return endpoint["metadata"]["namespace"], endpoint["metadata"]["name"]
 
 
 async def annotate(kube: Kube, endpoint: Json, annotations: dict[str, str | None]) -> None:
@@ -77,20 +89,20 @@ def fallback_name(endpoint: Json) -> str:
     return str(endpoint["spec"].get("fallback", {}).get("name", ""))
 
 
-def bare_name(name: str) -> str:
-    """`mep/rits`, as kubectl takes and prints it, is `rits`."""
-    prefix, _, rest = name.partition("/")
-    return rest if rest and prefix.lower() in _KIND_PREFIXES else name
-
-
 def complete_endpoints(ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
+    """Offer plain names, and also NAMESPACE/NAME once the user has typed the start of a namespace."""
     flags = ctx.find_root().params | {name: value for name, value in ctx.params.items() if value}
 
-    async def names() -> list[str]:
+    async def candidates() -> list[str]:
+        ref = EndpointRef.parse(start)
+        typed_prefix = start.removesuffix(ref.name)
         async with open_cluster(Access(*map(flags.get, Access._fields))) as kube, asyncio.timeout(3):
-            return [endpoint["metadata"]["name"] for endpoint in await list_endpoints(kube, kube.namespace)]
+            local = await items_if_allowed(kube, ENDPOINTS.path(ref.namespace or kube.namespace))
+            everywhere = await items_if_allowed(kube, ENDPOINTS.path(None)) if start and not typed_prefix else []
+        names = [typed_prefix + endpoint["metadata"]["name"] for endpoint in local]
+        return names + ["/".join(key_of(endpoint)) for endpoint in everywhere]
 
     try:
-        return [name for name in asyncio.run(names()) if name.startswith(start)]
+        return [name for name in asyncio.run(candidates()) if name.startswith(start)]
     except Failure:
         return []

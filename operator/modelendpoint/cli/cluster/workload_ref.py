@@ -37,6 +37,11 @@ class WorkloadRef(NamedTuple):
         return f"{_typed(self.kind)}/{self.name}"
 
 
+def starts_with_kind(text: str) -> bool:
+    """Whether the text reads as a workload's KIND/NAME, and not as an endpoint's NAMESPACE/NAME."""
+    return "/" in text and kind_named(text.partition("/")[0]) is not None
+
+
 def kind_named(text: str) -> Kind | None:
     spelled = text.lower().partition(".")[0]
     return next((it for it in KINDS if spelled in (it.name.lower(), it.plural, _SHORT_NAMES.get(it.name))), None)

@@ -7,10 +7,11 @@ from modelendpoint.api.base import Json
 from modelendpoint.cli.binding.plan import Request
 from modelendpoint.cli.binding.run import bind_one
 from modelendpoint.cli.cluster.client import cluster_command, open_cluster
-from modelendpoint.cli.cluster.endpoints import bare_name, complete_endpoints, get_endpoint
-from modelendpoint.cli.cluster.workload_ref import WorkloadRef, kind_named
+from modelendpoint.cli.cluster.endpoints import complete_endpoints, get_endpoint
+from modelendpoint.cli.cluster.workload_ref import WorkloadRef, starts_with_kind
 from modelendpoint.cli.cluster.workloads import selected_workloads
 from modelendpoint.cli.terminal import options
+from modelendpoint.cli.terminal.endpoint_ref import EndpointRef
 from modelendpoint.cli.terminal.errors import Declined, Failure
 from modelendpoint.cli.terminal.output import count, marked, print_json
 from modelendpoint.kube.client import ApiError, Kube
@@ -72,18 +73,15 @@ async def command(
     """
     if (selector is None) == (endpoint is None):
         raise click.UsageError("Give either KIND/NAME or --selector, and then the endpoint.")
-    if endpoint is None or (_names_a_workload(endpoint) and not _names_a_workload(workload)):
+    if endpoint is None or (starts_with_kind(endpoint) and not starts_with_kind(workload)):
         workload, endpoint = endpoint or "", workload
-    home, _, name = bare_name(endpoint).rpartition("/")
-    try:
-        home = home and options.namespace_name(home)
-    except ValueError as error:
-        raise Failure(f"{endpoint} is not NAMESPACE/ENDPOINT: {error}.") from None
+    # Here --namespace is the workload's namespace, so it may differ from the endpoint's.
+    endpoint_namespace, name = EndpointRef.parse(endpoint)
     annotations = {names.CONTAINERS_ANNOTATION: ",".join(containers), names.FEATURES_ANNOTATION: harness_features}
     given = {key: value for key, value in annotations.items() if value}
     named = WorkloadRef.parse(workload) if selector is None else None
     async with open_cluster(access) as kube:
-        elsewhere = home if home not in ("", kube.namespace) else None
+        elsewhere = endpoint_namespace if endpoint_namespace != kube.namespace else None
         refs = [named] if named else await selected_workloads(kube, selector or "")
         requests = [Request(ref, name, given, take_over, replace, force, dry_run, elsewhere) for ref in refs]
         if named:
@@ -92,10 +90,6 @@ async def command(
             if not elsewhere:
                 await get_endpoint(kube, name)  # One error, and not one for each workload.
             await _bind_each(kube, requests, seconds if wait else 0, as_json=output == "json")
-
-
-def _names_a_workload(text: str) -> bool:
-    return "/" in text and kind_named(text.partition("/")[0]) is not None
 
 
 async def _bind_each(kube: Kube, requests: list[Request], wait_seconds: float, *, as_json: bool) -> None:

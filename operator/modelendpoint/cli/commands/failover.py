@@ -16,9 +16,9 @@ from modelendpoint.cli.terminal.output import marked, print_json
     epilog="""\b
 Examples:
   modelendpoint failover rits
-  modelendpoint failover rits --undo""",
+  modelendpoint failover platform/rits --undo""",
 )
-@click.argument("name", shell_complete=complete_endpoints)
+@click.argument("name", metavar="[NAMESPACE/]NAME", shell_complete=complete_endpoints)
 @click.option("--undo", is_flag=True, help="Move them back, also after a failover that the operator began.")
 @click.option("--wait/--no-wait", default=True, show_default=True, help="Wait until the workloads have the new env.")
 @options.timeout("10m", "the fallback's sniff and the move")
@@ -34,7 +34,6 @@ async def command(name: str, undo: bool, wait: bool, seconds: float, output: str
     """
     async with open_cluster(access) as kube:
         endpoint = await get_endpoint(kube, name)
-        name = endpoint["metadata"]["name"]
         target = await (failover.undo if undo else failover.begin)(kube, endpoint)
         status = await failover.arrival(kube, name, target, seconds) if wait else status_of(endpoint)
     if output == "json":

@@ -17,10 +17,10 @@ from modelendpoint.kube.endpoints import history_of
     epilog="""\b
 Examples:
   modelendpoint history rits
-  modelendpoint history rits --diff
+  modelendpoint history platform/rits --diff
   modelendpoint history rits --diff 3 5""",
 )
-@click.argument("name", shell_complete=complete_endpoints)
+@click.argument("name", metavar="[NAMESPACE/]NAME", shell_complete=complete_endpoints)
 @click.argument("revisions", nargs=-1, metavar="[OLD [NEW]]")
 @click.option(
     "--diff", is_flag=True, help="Compare two revisions. NEW defaults to the last, and OLD to the one before."
@@ -36,7 +36,7 @@ async def command(name: str, revisions: tuple[str, ...], diff: bool, output: str
     if len(revisions) > 2 or (revisions and not diff):
         raise click.UsageError("Revisions go with --diff, which takes at most two.")
     async with open_cluster(access) as kube:
-        name = (await get_endpoint(kube, name))["metadata"]["name"]
+        await get_endpoint(kube, name)
         entries = await history_of(kube, kube.namespace, name)
     if not diff and output == "json":
         print_json([as_json(entry) for entry in entries])

@@ -11,6 +11,7 @@ from modelendpoint.cli.importing import find
 from modelendpoint.cli.importing.draft import Draft, Skipped, manifests_of
 from modelendpoint.cli.importing.formats import reader_of
 from modelendpoint.cli.terminal import options
+from modelendpoint.cli.terminal.endpoint_ref import EndpointRef
 from modelendpoint.cli.terminal.errors import Declined, Failure
 from modelendpoint.cli.terminal.output import note
 from modelendpoint.projection.kinds import kind_of
@@ -28,7 +29,7 @@ Examples:
 )
 @click.argument("workload", required=False, metavar="[KIND/NAME | NAME]")
 @options.filenames("Workloads, or another tool's config")
-@click.option("--name", metavar="NAME", help="The endpoint's name. Default: the workload's or the model's.")
+@click.option("--name", metavar="[NAMESPACE/]NAME", help="The endpoint's name. Default: the workload's or the model's.")
 @click.option("--base-url", metavar="URL", help="The URL, where a Secret held it.")
 @click.option("--model", metavar="ID", help="The model's id, where a Secret held it or none was set.")
 @options.harness("The harness. Default: the one whose file it is, or else moca.")
@@ -56,6 +57,9 @@ def command(
 
     Exits with 0 if it printed an endpoint, 1 if it could make none, and 2 if the command cannot run.
     """
+    if name:
+        namespace, name = EndpointRef.resolve(name, access)
+        access = access._replace(namespace=namespace)
     notes: list[str] = []
     given = find.Given(access.namespace, container, base_url or "", model or "")
     if filenames:
@@ -113,4 +117,5 @@ def _in_files(
 def _names_of(result: Draft | Skipped) -> list[str]:
     if isinstance(result, Skipped):
         return [result.what.lower()]
-    return [name.lower() for name in (result.name, result.provider, f"{result.provider}/{result.model}")]
+    qualified = str(EndpointRef(result.namespace, result.name))
+    return [name.lower() for name in (result.name, qualified, result.provider, f"{result.provider}/{result.model}")]

@@ -11,6 +11,7 @@ from modelendpoint.cli.importing.draft import KEY_PREFIX
 from modelendpoint.cli.presets import PRESETS, Preset, manifest
 from modelendpoint.cli.presets.discovery import discovered
 from modelendpoint.cli.terminal import options
+from modelendpoint.cli.terminal.endpoint_ref import EndpointRef
 from modelendpoint.cli.terminal.errors import Failure
 from modelendpoint.cli.terminal.output import note, print_json
 from modelendpoint.cli.validating.advice import explain
@@ -31,13 +32,13 @@ _FLAG_OF = {
     "init",
     epilog="""\b
 Examples:
-  modelendpoint init anthropic > anthropic.yaml
+  modelendpoint init anthropic --model MODEL > anthropic.yaml
   modelendpoint init vllm --base-url http://vllm.llm:8000/v1 --discover
   modelendpoint init rits --base-url https://HOST/ROUTE/v1 --discover --secret-env RITS_API_KEY
-  modelendpoint init openrouter --harness claude-code --header X-Title=agents""",
+  modelendpoint init openrouter --model VENDOR/MODEL --harness claude-code --header X-Title=agents""",
 )
 @click.argument("provider", type=click.Choice(list(PRESETS), case_sensitive=False), metavar="PRESET")
-@click.option("--name", metavar="NAME", help="The endpoint's name. Default: the preset's.")
+@click.option("--name", metavar="[NAMESPACE/]NAME", help="The endpoint's name. Default: the preset's.")
 @options.harness("The client in your workloads. Default: moca.")
 @click.option("--protocol", type=click.Choice([MESSAGES, CHAT, RESPONSES]), help="Default: one that both sides speak.")
 @click.option(
@@ -70,7 +71,9 @@ def command(
     output: str,
     access: options.Access,
 ) -> None:
-    """Print a commented manifest for a provider. What no flag fills in is an example, for you to edit.
+    """Print a commented manifest for a provider. Name the model with --model, or let --discover ask the server.
+
+    Without --base-url, a preset for a server of your own prints an example, whose URL and model you replace.
 
     PRESET is rits, vllm, litellm, anthropic, openai, azure, ollama, portkey, bifrost, claude-code-router or
     openrouter.
@@ -85,9 +88,10 @@ def command(
     secret_name, _, key = (secret or preset.secret or (provider if secret_env else "")).partition("/")
     if key and not secret_name:
         raise Failure("--secret: give the Secret's name before the slash, as NAME/KEY.")
+    ref = EndpointRef.resolve(name or provider, access)
     preset = preset._replace(
-        name=name or provider,
-        namespace=access.namespace,
+        name=ref.name,
+        namespace=ref.namespace,
         base_url=base_url or preset.base_url,
         model=model or preset.model,
         secret=secret_name or None,
@@ -102,7 +106,13 @@ def command(
     window = preset.context_window if context_window is None else context_window
     reply = min(preset.max_tokens, window // 4) if max_tokens is None else max_tokens
     preset = preset._replace(context_window=window, max_tokens=reply)
-    for line in warning_lines(_checked(preset).spec):
+    spec = _checked(preset).spec
+    if not (model or discover):
+        # A manifest with an example URL has to be edited anyway. One with a real URL would be applied as it is.
+        if not preset.url_is_example:
+            raise Failure(f"Which model? Add --discover to ask the server, or pass --model ID. {preset.model_hint}")
+        note("Replace the example's baseURL and model, or pass --base-url with --model or --discover.")
+    for line in warning_lines(spec):
         note(line)
     if output == "json":
         print_json(next(parse(manifest(preset))).value)

@@ -7,6 +7,7 @@ import click
 from modelendpoint.api.base import Json
 from modelendpoint.cli.files.writer import print_objects
 from modelendpoint.cli.terminal import options
+from modelendpoint.cli.terminal.endpoint_ref import EndpointRef
 from modelendpoint.cli.terminal.errors import Failure
 from modelendpoint.cli.terminal.output import note
 from modelendpoint.cli.validating.endpoints import load_endpoints
@@ -26,7 +27,7 @@ Examples:
   kubectl get mep rits -o yaml | modelendpoint render -f -""",
 )
 @options.filenames("The manifest", required=True)
-@click.argument("name", required=False)
+@click.argument("name", required=False, metavar="[[NAMESPACE/]NAME]")
 @options.output("yaml", "json", "dotenv", "file")
 def command(filenames: tuple[str, ...], name: str | None, output: str) -> None:
     """Print the env that an endpoint gives a harness. NAME chooses among several endpoints.
@@ -35,10 +36,10 @@ def command(filenames: tuple[str, ...], name: str | None, output: str) -> None:
     shell, and a comment for each that comes from a Secret. No Secret is read. file is the text of the file that a
     harness needs besides, as Codex does.
     """
-    found, _ = load_endpoints(filenames, [name] if name else [])
+    found, _ = load_endpoints(filenames, EndpointRef.parse(name) if name else None)
     if len(found) > 1:
         places = ", ".join(map(str, found))
-        raise Failure(f"The files hold several endpoints: {places}. Add one's name, or give one file.")
+        raise Failure(f"The files hold several endpoints: {places}. Add NAME or NAMESPACE/NAME, or give one file.")
     entries = render(found[0].endpoint.spec)
     files = files_of(entries)
     if output == "file":

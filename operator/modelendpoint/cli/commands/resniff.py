@@ -5,7 +5,7 @@ import click
 from modelendpoint.api.base import Json
 from modelendpoint.api.reasons import INCONCLUSIVE
 from modelendpoint.cli.cluster.client import cluster_command, open_cluster
-from modelendpoint.cli.cluster.endpoints import complete_endpoints, is_suspended, select_endpoints
+from modelendpoint.cli.cluster.endpoints import complete_endpoints, endpoint_refs, is_suspended, select_endpoints
 from modelendpoint.cli.cluster.resniff import resniff
 from modelendpoint.cli.status.detail import print_report
 from modelendpoint.cli.terminal import options
@@ -18,10 +18,10 @@ from modelendpoint.cli.terminal.output import marked, note, print_json
     epilog="""\b
 Examples:
   modelendpoint resniff rits
-  modelendpoint resniff rits --deep
+  modelendpoint resniff platform/rits --deep
   modelendpoint resniff --all -A -o json""",
 )
-@click.argument("names", nargs=-1, metavar="[NAME]...", shell_complete=complete_endpoints)
+@click.argument("names", nargs=-1, metavar="[[NAMESPACE/]NAME]...", shell_complete=complete_endpoints)
 @click.option("--all", "everything", is_flag=True, help="Every endpoint that is not suspended.")
 @click.option("--deep", is_flag=True, help="Run the deep checks too, whatever spec.sniff.depth says.")
 @options.all_namespaces
@@ -45,12 +45,14 @@ async def command(
     """
     if bool(names) == everything:
         raise click.UsageError("Give either the endpoints' names or --all.")
+    refs = endpoint_refs(names, access, all_namespaces)
     async with open_cluster(access) as kube:
-        endpoints = await select_endpoints(kube, names, all_namespaces)
+        endpoints = await select_endpoints(kube, refs, all_namespaces)
         results = await resniff(kube, _not_suspended(endpoints, named=bool(names)), deep, seconds)
     if output == "text":
+        with_namespace = all_namespaces or len({metadata["namespace"] for metadata, _ in results}) > 1
         for metadata, report in results:
-            name = f"{metadata['namespace']}/" * all_namespaces + metadata["name"]
+            name = f"{metadata['namespace']}/" * with_namespace + metadata["name"]
             click.echo(marked(None if report.reason in INCONCLUSIVE else report.ready, f"{name}: {report.reason}"))
             print_report(report)
     elif len(names) == 1 and not all_namespaces:

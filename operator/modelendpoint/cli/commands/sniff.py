@@ -12,7 +12,7 @@ import click
 
 from modelendpoint.api import duration
 from modelendpoint.api.checks import DEEP_CHECKS, LEAST_PROMPT_TOKENS, MOST_PROMPT_TOKENS
-from modelendpoint.cli.sniffing.flags import DEEP_TIMEOUT, Flags
+from modelendpoint.cli.sniffing.flags import DEEP_TIMEOUT, QUICK_TIMEOUT, Flags
 from modelendpoint.cli.sniffing.live import sniff_live
 from modelendpoint.cli.sniffing.output import print_verdict
 from modelendpoint.cli.terminal import options
@@ -48,7 +48,7 @@ def _names_from(choices: Collection[str], also: Collection[str] = ()) -> Callabl
 Examples:
   modelendpoint sniff -f rits.yaml --secret-env RITS_API_KEY
   modelendpoint sniff --harness claude-code
-  modelendpoint sniff -f endpoints/ --deep --skip long-reply -n agents
+  modelendpoint sniff -f endpoints/ --skip long-reply -n agents
   modelendpoint sniff -f rits.yaml -f secret.yaml --quick --timeout 30s -o json""",
 )
 @options.output("text", "json")
@@ -58,7 +58,7 @@ Examples:
 @click.option(
     "--deep/--quick",
     default=None,
-    help="Also check that an agent can do real work, or do not. Default: quick, or with -f spec.sniff.depth.",
+    help="--quick checks only one tool call and its result. Default: deep, or with -f spec.sniff.depth.",
 )
 @click.option(
     "--prompt-tokens",
@@ -91,7 +91,8 @@ Examples:
     "--timeout",
     type=_seconds,
     metavar="DURATION",
-    help=f"For the whole sniff, retries included. Default: spec.sniff.timeout, or 5m, or {DEEP_TIMEOUT} when deep.",
+    help=f"For the whole sniff, retries included. Default: {DEEP_TIMEOUT}, or {QUICK_TIMEOUT} with --quick, or with -f "
+    "spec.sniff.timeout.",
 )
 @click.option(
     "--patience",
@@ -117,6 +118,8 @@ def command(
 ) -> None:
     """Check that a route makes structured tool calls that the harness can use.
 
+    The sniff is deep unless you pass --quick: it tries an agent's real work, which costs about 80,000 tokens.
+
     The route comes from the harness's own variables (for moca: SH_MODEL_CUSTOM=1, SH_MODEL_API, SH_MODEL_BASE_URL,
     SH_MODEL and a key), or from a manifest with -f. Nothing that the model returns is run.
 
@@ -134,8 +137,8 @@ def command(
         sys.exit(from_manifests.run(filenames, access, secret_env, flags, output))
     if any(access) or secret_env:
         raise click.UsageError("--namespace, --context, --kubeconfig and --secret-env go with -f FILE.")
-    if not flags.deep and (flags.prompt_tokens or flags.skip or flags.start_with):
-        raise click.UsageError("--prompt-tokens, --skip and --start-with go with --deep.")
+    if flags.deep is False and (flags.prompt_tokens or flags.skip or flags.start_with):
+        raise click.UsageError("--prompt-tokens, --skip and --start-with are for the deep checks. Remove --quick.")
 
     as_text = output == "text"
     try:

@@ -4,9 +4,11 @@ from datetime import UTC, datetime
 
 import click
 
-from modelendpoint.cli.cluster.client import cluster_command, open_cluster
-from modelendpoint.cli.cluster.endpoints import bare_name, complete_endpoints, select_endpoints
-from modelendpoint.cli.cluster.workload_ref import WorkloadRef
+from modelendpoint.api.base import Json
+from modelendpoint.cli.cluster.client import cluster_command, get_if_allowed, open_cluster
+from modelendpoint.cli.cluster.endpoints import complete_endpoints, endpoint_refs, select_endpoints
+from modelendpoint.cli.cluster.workload_ref import WorkloadRef, starts_with_kind
+from modelendpoint.cli.cluster.workloads import resource_of
 from modelendpoint.cli.files.writer import as_list, print_objects
 from modelendpoint.cli.status.detail import print_endpoint
 from modelendpoint.cli.status.overview import print_overview
@@ -15,6 +17,8 @@ from modelendpoint.cli.status.watch import watch
 from modelendpoint.cli.status.workload import describe, print_workload
 from modelendpoint.cli.terminal import options
 from modelendpoint.cli.terminal.output import note
+from modelendpoint.kube.client import Kube
+from modelendpoint.kube.resources import ENDPOINTS
 
 
 @click.command(
@@ -23,11 +27,11 @@ from modelendpoint.cli.terminal.output import note
 Examples:
   modelendpoint status rits
   modelendpoint status -A
-  modelendpoint status rits --watch
+  modelendpoint status platform/rits --watch
   modelendpoint status deployment/harness
   modelendpoint status rits -o json | jq .status.lastSniff""",
 )
-@click.argument("names", nargs=-1, metavar="[NAME]... | KIND/NAME", shell_complete=complete_endpoints)
+@click.argument("names", nargs=-1, metavar="[[NAMESPACE/]NAME]... | KIND/NAME", shell_complete=complete_endpoints)
 @options.all_namespaces
 @click.option("-w", "--watch", "watching", is_flag=True, help="Follow one endpoint's sniff and rollout, wave by wave.")
 @options.output("text", "json", "yaml")
@@ -44,25 +48,27 @@ async def command(
     json and yaml have the shape of `kubectl get`: the object for one name, and else a List.
 
     For KIND/NAME it shows what that workload holds, and why, also to a tenant who may not read the endpoint.
+    If a namespace has the name of a kind, such as jobs, mep/jobs/NAME always means the endpoint.
 
     --watch ends with the rollout: with 0 once it is done, and with 1 if the spec is refused or a workload stops it.
     """
-    workloads = [WorkloadRef.parse(name) for name in names if "/" in bare_name(name)]
-    if watching and (len(names) != 1 or workloads or all_namespaces or output != "text"):
+    if watching and (len(names) != 1 or all_namespaces or output != "text"):
         raise click.UsageError("--watch takes one endpoint's name, and neither -A nor -o.")
-    if workloads and (len(names) != 1 or all_namespaces):
-        raise click.UsageError("Give one KIND/NAME, with no other name and without -A.")
     async with open_cluster(access) as kube:
-        if watching:
-            raise SystemExit(0 if await watch(kube, names[0]) else 1)
-        if workloads:
-            found = await describe(kube, workloads[0])
+        if workloads := [name for name in names if await _is_workload(kube, name)]:
+            if len(names) != 1 or all_namespaces or watching:
+                raise click.UsageError("Give one KIND/NAME, with no other name and without -A or --watch.")
+            found = await describe(kube, WorkloadRef.parse(workloads[0]))
             if output == "text":
                 print_workload(found, datetime.now(UTC))
             else:
                 print_objects(output, found)
             return
-        endpoints = await select_endpoints(kube, names, all_namespaces)
+        refs = endpoint_refs(names, access, all_namespaces)
+        if watching:
+            kube.namespace = refs[0].namespace or kube.namespace
+            raise SystemExit(0 if await watch(kube, refs[0].name) else 1)
+        endpoints = await select_endpoints(kube, refs, all_namespaces)
         namespace = None if all_namespaces else kube.namespace
         if not endpoints:
             where = f"namespace {namespace}" if namespace else "any namespace"
@@ -71,13 +77,27 @@ async def command(
             for endpoint in endpoints:
                 endpoint["metadata"].pop("managedFields", None)
             print_objects(output, endpoints[0] if len(names) == 1 and namespace else as_list(endpoints))
-            return
-        now = datetime.now(UTC)
-        around = await survey(kube, namespace, endpoints, are_all=not names)
-    if not names:
-        print_overview(endpoints, around, now, all_namespaces)
-        return
-    for index, endpoint in enumerate(endpoints):
+        elif names:
+            await _print_each(kube, endpoints, all_namespaces)
+        else:
+            around = await survey(kube, namespace, endpoints, are_all=True)
+            print_overview(endpoints, around, datetime.now(UTC), all_namespaces)
+
+
+async def _is_workload(kube: Kube, text: str) -> bool:
+    """A namespace may be called like a kind. So `jobs/x` is an endpoint if that exists and the Job does not."""
+    if not starts_with_kind(text):
+        return False
+    ref, prefix = WorkloadRef.parse(text), text.partition("/")[0]
+    if await get_if_allowed(kube, resource_of(ref.kind).path(kube.namespace, ref.name)):
+        return True
+    return not await get_if_allowed(kube, ENDPOINTS.path(prefix, ref.name))
+
+
+async def _print_each(kube: Kube, endpoints: list[Json], all_namespaces: bool) -> None:
+    scopes = [None if all_namespaces else endpoint["metadata"]["namespace"] for endpoint in endpoints]
+    surveys = {scope: await survey(kube, scope, endpoints, are_all=False) for scope in set(scopes)}
+    for index, (endpoint, scope) in enumerate(zip(endpoints, scopes, strict=True)):
         if index:
             click.echo()
-        print_endpoint(endpoint, around, now)
+        print_endpoint(endpoint, surveys[scope], datetime.now(UTC))

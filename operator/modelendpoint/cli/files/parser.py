@@ -16,7 +16,7 @@ MAX_DEPTH = 100
 MAX_ALIASED_CHARACTERS = 1_000_000
 
 _RETYPING_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null")}
-_TOO_DEEP = f"it nests more than {MAX_DEPTH} levels deep: flatten it"
+TOO_DEEP = f"it nests more than {MAX_DEPTH} levels deep: flatten it"
 _QUOTE = "Quote a value that holds `: ` or ` #`, or starts with one of {[*&!%@`"
 
 
@@ -71,7 +71,7 @@ def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> Unreadable:
     lines = text.splitlines()
     line, with_the_one_above = "".join(lines[at : at + 1]), "\n".join(lines[max(at - 1, 0) : at + 1])
     if "nesting depth" in str(error.problem):  # libyaml reads ahead, and can meet its own limit before ours.
-        return Unreadable(at + 1, _TOO_DEEP)
+        return Unreadable(at + 1, TOO_DEEP)
     if "{{" in line:
         fix = "Render a template first, as with `helm template`"
     elif line.startswith("```"):
@@ -127,7 +127,7 @@ class _Builder:
         elif kind is yaml.AliasEvent:
             return self._alias(event.anchor, line, depth)
         elif depth >= MAX_DEPTH:
-            raise Unreadable(line, _TOO_DEEP)
+            raise Unreadable(line, TOO_DEEP)
         elif kind is yaml.SequenceStartEvent:
             found = self._items(line, depth + 1)
         else:
@@ -142,7 +142,7 @@ class _Builder:
         value, place = self._anchors[anchor]
         size, height = _extent(value)
         if depth + height > MAX_DEPTH:
-            raise Unreadable(line, _TOO_DEEP)
+            raise Unreadable(line, TOO_DEEP)
         self._aliased += size
         if self._aliased > MAX_ALIASED_CHARACTERS:
             raise Unreadable(line, f"its aliases expand to more than {MAX_ALIASED_CHARACTERS:,} characters: use fewer")

@@ -15,7 +15,6 @@ from modelendpoint.api.credentials import is_credential
 from modelendpoint.api.harnesses import MOCA
 from modelendpoint.api.rules import variable_suffix
 from modelendpoint.api.spec import KeyRef, Limits, ModelEndpoint
-from modelendpoint.cli.presets import DEEP_SNIFF
 from modelendpoint.cli.validating.advice import summary
 from modelendpoint.cli.validating.warnings import warning_lines
 
@@ -105,7 +104,7 @@ class Draft:
             name: {"secretKeyRef": value.to_json()} if isinstance(value, KeyRef) else {"value": value}
             for name, value in self.headers.items()
         }
-        optional = {"headers": headers, "limits": self._fitting_limits(), **self.more, "sniff": DEEP_SNIFF}
+        optional = {"headers": headers, "limits": self._fitting_limits(), **self.more}
         spec: Json = {"harness": self.harness} if self.harness != MOCA else {}
         spec |= {"protocol": self.protocol, "baseURL": self.base_url, "model": self.model, "auth": auth}
         manifest = {

@@ -8,15 +8,15 @@ import jinja2
 
 from modelendpoint.api.harnesses import CHAT, MESSAGES, MOCA, RESPONSES
 
-# What a new manifest asks for. The API's default stays quick, so that stored endpoints cost what they did.
-DEEP_SNIFF = {"depth": "deep", "timeout": "15m"}
+# No preset names a real model: providers retire their models, and only the user knows which one they want.
+MODEL_PLACEHOLDER = "YOUR-MODEL"
 _WITHOUT_V1 = "Without /v1: the client appends /v1/messages."
 
 
 class Preset(NamedTuple):
     about: str
     base_url: str
-    model: str
+    model: str = MODEL_PLACEHOLDER
     protocol: str = CHAT
     url_hint: str = "Ends in /v1."
     model_hint: str = "The model's id in the API."
@@ -55,9 +55,8 @@ class Preset(NamedTuple):
 PRESETS = {
     "rits": Preset(
         about="A RITS route: vLLM behind a gateway that takes its key in a header of its own.",
-        base_url="https://rits.example.com/qwen2-5-72b-instruct/v1",
+        base_url="https://rits.example.com/my-route/v1",
         url_hint="One URL for each model, ending in /v1. The name in it is not the model's id.",
-        model="Qwen/Qwen2.5-72B-Instruct",
         model_hint="The id that the route's /v1/models lists.",
         secret="rits",
         key_header="RITS_API_KEY",
@@ -65,7 +64,6 @@ PRESETS = {
     "vllm": Preset(
         about="vLLM, started with --enable-auto-tool-choice and the --tool-call-parser that fits the model.",
         base_url="http://vllm.example.com:8000/v1",
-        model="Qwen/Qwen2.5-72B-Instruct",
         model_hint="The server's --served-model-name, or else the model that it was started with.",
     ),
     "litellm": Preset(
@@ -73,7 +71,6 @@ PRESETS = {
         protocol="anthropic",
         base_url="https://litellm.example.com",
         url_hint=_WITHOUT_V1,
-        model="claude-sonnet-4-6",
         model_hint="A model_name from the proxy's model_list.",
         context_window=200000,
         secret="litellm",
@@ -83,7 +80,6 @@ PRESETS = {
         protocol="anthropic",
         base_url="https://api.anthropic.com",
         url_hint=_WITHOUT_V1,
-        model="claude-sonnet-4-6",
         context_window=200000,
         secret="anthropic",
         key_header="x-api-key",
@@ -92,7 +88,6 @@ PRESETS = {
     "openai": Preset(
         about="OpenAI's own API.",
         base_url="https://api.openai.com/v1",
-        model="gpt-4o",
         context_window=128000,
         secret="openai",
         speaks=(CHAT, RESPONSES),
@@ -101,7 +96,6 @@ PRESETS = {
         about="Azure OpenAI, through its v1 API.",
         base_url="https://my-resource.openai.azure.com/openai/v1",
         url_hint="Ends in /openai/v1. The harness cannot use an address with ?api-version.",
-        model="gpt-4o",
         model_hint="The name of your deployment, not of its model.",
         context_window=128000,
         secret="azure",
@@ -112,13 +106,11 @@ PRESETS = {
         about="Ollama, with a model whose template handles tools.",
         base_url="http://ollama.example.com:11434/v1",
         url_hint="Ends in /v1. In a pod, localhost is the pod itself.",
-        model="qwen3:8b",
         model_hint="A name from `ollama list`.",
     ),
     "portkey": Preset(
         about="Portkey's gateway, which passes the key on. For your own server, add the header x-portkey-custom-host.",
         base_url="http://portkey.example.com:8787/v1",
-        model="gpt-4o",
         context_window=128000,
         secret="portkey",
         headers={"x-portkey-provider": "openai"},
@@ -126,7 +118,6 @@ PRESETS = {
     "bifrost": Preset(
         about="A Bifrost gateway, with a virtual key.",
         base_url="http://bifrost.example.com:8080/v1",
-        model="openai/gpt-4o",
         model_hint="PROVIDER/MODEL, with a provider that the gateway knows.",
         context_window=128000,
         secret="bifrost",
@@ -137,7 +128,6 @@ PRESETS = {
         protocol="anthropic",
         base_url="http://router.example.com:3456",
         url_hint=_WITHOUT_V1,
-        model="vllm,Qwen/Qwen2.5-72B-Instruct",
         model_hint="PROVIDER,MODEL from its Providers. Without the comma, its Router picks the model.",
         secret="claude-code-router",
         speaks=(MESSAGES,),
@@ -145,7 +135,6 @@ PRESETS = {
     "openrouter": Preset(
         about="OpenRouter.",
         base_url="https://openrouter.ai/api/v1",
-        model="anthropic/claude-sonnet-4.6",
         model_hint="VENDOR/MODEL, as on the model's page.",
         context_window=200000,
         secret="openrouter",
@@ -162,4 +151,4 @@ def manifest(preset: Preset) -> str:
     )
     # YAML knows no escaped surrogate pairs.
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
-    return templates.get_template("endpoint.yaml.j2").render(preset._asdict(), sniff=DEEP_SNIFF)
+    return templates.get_template("endpoint.yaml.j2").render(preset._asdict())

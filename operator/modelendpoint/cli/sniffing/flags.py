@@ -11,7 +11,7 @@ from modelendpoint.sniff.run import Options
 if TYPE_CHECKING:
     from modelendpoint.api.spec import Sniff
 
-DEEP_TIMEOUT = "15m"
+DEEP_TIMEOUT, QUICK_TIMEOUT = "15m", "5m"
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,12 @@ class Flags:
     start_with: str | None
 
     def options(self) -> Options:
+        deep = self.deep is not False
         return Options(
-            timeout=self.timeout or (duration.seconds(DEEP_TIMEOUT) if self.deep else Options.timeout),
+            timeout=self.timeout or duration.seconds(DEEP_TIMEOUT if deep else QUICK_TIMEOUT),
             require=self.require,
             all_checks=self.all_checks,
-            deep=bool(self.deep),
+            deep=deep,
             prompt_tokens=self.prompt_tokens,
             skip=self.skip,
             start_with=self.start_with,
@@ -41,10 +42,9 @@ class Flags:
         )
 
     def over(self, declared: Sniff) -> Options:
-        timeout = duration.seconds(declared.timeout) if "timeout" in declared.model_fields_set else None
         return replace(
             self,
-            timeout=self.timeout or timeout,
+            timeout=self.timeout or duration.seconds(declared.timeout),
             require=(*declared.require, *self.require),
             deep=declared.depth == "deep" if self.deep is None else self.deep,
             prompt_tokens=self.prompt_tokens or declared.prompt_tokens,

@@ -39,7 +39,7 @@ AT_ONCE, AT_ONCE_PER_HOST = 20, 4
 def run(filenames: tuple[str, ...], access: Access, secret_env: tuple[str, ...], flags: Flags, output: str) -> int:
     """Return the exit code."""
     found, documents = load_endpoints(filenames, refusal=Failure)
-    endpoints = [_for_harness(each.endpoint, flags.harness) for each in found]
+    endpoints = [_for_harness(each, flags.harness) for each in found]
     for endpoint in endpoints:
         for line in warning_lines(endpoint.spec):
             note(f"{endpoint.metadata.name}: {line}")
@@ -77,11 +77,12 @@ async def connection_of(endpoint: ModelEndpoint, sources: Sources, ca_file: str 
     return replace(connection_from_env(proxies | resolve(entries, values.__getitem__)), ca_file=ca_file)
 
 
-def _for_harness(endpoint: ModelEndpoint, harness: str | None) -> ModelEndpoint:
+def _for_harness(found: Found, harness: str | None) -> ModelEndpoint:
+    endpoint = found.endpoint
     if harness in (None, endpoint.spec.harness):
         return endpoint
-    manifest = endpoint.to_json() | {"spec": endpoint.spec.model_dump(by_alias=True, exclude_unset=True)}
-    manifest["spec"] |= {"harness": harness}
+    # Start from the manifest as it was written, because the default protocol depends on the harness.
+    manifest = found.document.value | {"spec": found.document.value["spec"] | {"harness": harness}}
     try:
         return ModelEndpoint.model_validate(manifest)
     except ValidationError as error:

@@ -5,14 +5,15 @@ from datetime import datetime
 import click
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.harnesses import declared_harness
+from modelendpoint.api.harnesses import declared_harness, declared_protocol
 from modelendpoint.api.reasons import Reason, WorkloadReason
 from modelendpoint.api.report import Report
 from modelendpoint.api.status import Condition, Status, status_of
 from modelendpoint.api.workloads import WorkloadState
+from modelendpoint.cli.cluster.endpoints import key_of
 from modelendpoint.cli.sniffing.output import print_check
 from modelendpoint.cli.status.notices import notices
-from modelendpoint.cli.status.survey import Survey, key_of
+from modelendpoint.cli.status.survey import Survey
 from modelendpoint.cli.status.times import relative, since, span
 from modelendpoint.cli.status.waves import wave_rows
 from modelendpoint.cli.terminal.output import count, field, heading, marked, note, print_table
@@ -26,7 +27,7 @@ _HIDDEN = ("Reconciling", "Stalled")
 def print_endpoint(endpoint: Json, survey: Survey, now: datetime) -> None:
     spec, status, key = endpoint["spec"], status_of(endpoint), key_of(endpoint)
     field("Name", f"{key[1]} (namespace {key[0]})")
-    field("Route", f"{spec['model']} at {spec['baseURL']} ({spec['protocol']})")
+    field("Route", f"{spec['model']} at {spec['baseURL']} ({declared_protocol(spec)})")
     field("Harness", declared_harness(endpoint) + ", with plain requests" * spec.get("plainRequests", False))
     _print_times(status, now)
     for notice in notices(endpoint, survey.carried[key], now):

@@ -8,10 +8,10 @@ import click
 from modelendpoint.api.base import Json
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.status import status_of
-from modelendpoint.cli.cluster.endpoints import is_behind
+from modelendpoint.cli.cluster.endpoints import is_behind, key_of
 from modelendpoint.cli.status.detail import start_of, title_of
 from modelendpoint.cli.status.notices import notices
-from modelendpoint.cli.status.survey import Key, Survey, key_of
+from modelendpoint.cli.status.survey import Key, Survey
 from modelendpoint.cli.status.times import since
 from modelendpoint.cli.terminal.output import marked, plain, print_table
 

@@ -7,7 +7,7 @@ from modelendpoint.api.base import Json
 from modelendpoint.api.names import ENDPOINT_LABEL
 from modelendpoint.api.status import status_of
 from modelendpoint.cli.cluster.client import items_if_allowed
-from modelendpoint.cli.cluster.endpoints import fallback_name
+from modelendpoint.cli.cluster.endpoints import fallback_name, key_of
 from modelendpoint.cli.cluster.workload_ref import WorkloadRef
 from modelendpoint.cli.cluster.workloads import labelled_workloads
 from modelendpoint.cli.egress.warnings import Egress
@@ -28,10 +28,6 @@ class Survey(NamedTuple):
     """For an endpoint that does not exist, the workloads that name it."""
     borrowed: dict[Key, list[WorkloadRef]]
     """The same for an endpoint in a namespace that was not looked at."""
-
-
-def key_of(endpoint: Json) -> Key:
-    return endpoint["metadata"]["namespace"], endpoint["metadata"]["name"]
 
 
 async def survey(kube: Kube, namespace: str | None, shown: list[Json], *, are_all: bool) -> Survey:

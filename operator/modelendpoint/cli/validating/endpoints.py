@@ -12,6 +12,7 @@ from modelendpoint.api import names
 from modelendpoint.api.base import Json
 from modelendpoint.api.spec import ModelEndpoint
 from modelendpoint.cli.files.documents import MAX_PROBLEMS, Document, Problem, limited, read
+from modelendpoint.cli.terminal.endpoint_ref import EndpointRef
 from modelendpoint.cli.terminal.errors import Declined, Failure, did_you_mean
 from modelendpoint.cli.terminal.options import namespace_name
 from modelendpoint.cli.validating import advice
@@ -26,7 +27,7 @@ _MAX_SPEC_BYTES = 2**20
 _SOUND_SPEC: Json = {"baseURL": "https://example.com", "model": "any", "auth": {"mode": "none"}}
 # The parts of a spec whose rules also read the part on the left.
 _READERS = {
-    "harness": ["protocol", "extraBody", "plainRequests"],
+    "harness": ["protocol", "baseURL", "headers", "extraBody", "plainRequests"],
     "protocol": ["baseURL", "headers", "extraBody"],
     "auth": ["headers"],
     "headers": ["auth"],
@@ -81,20 +82,24 @@ def _check(document: Document, valid: dict[tuple[str, str | None, str], Found]) 
 
 
 def load_endpoints(
-    filenames: Iterable[str], named: Iterable[str] = (), refusal: type[Failure] = Declined
+    filenames: Iterable[str], named: EndpointRef | None = None, refusal: type[Failure] = Declined
 ) -> tuple[list[Found], list[Document]]:
-    """For commands that need valid endpoints: those of the `named` names or else all, and every document."""
+    """For commands that need valid endpoints: the `named` ones or else all, and every document."""
     documents, unreadable = read(filenames)
     found, problems = check_endpoints(documents)
     if problems := sorted(unreadable + problems):
         raise refusal("\n".join(["The manifests are not valid.", *map(str, problems)]))
     if not found:
         raise Failure(f"No ModelEndpoint in {', '.join(filenames)}. `modelendpoint init` prints one.")
-    present = [each.name for each in found]
-    for name in named:
-        if name not in present:
-            raise Failure(f"No ModelEndpoint {name} in the files.{did_you_mean(name, present)}")
-    return [each for each in found if not named or each.name in named], documents
+    return _select(found, named) if named else found, documents
+
+
+def _select(found: list[Found], ref: EndpointRef) -> list[Found]:
+    matches = [each for each in found if ref.matches(each.endpoint.metadata.namespace, each.name)]
+    if not matches:
+        present = (str(EndpointRef(ref.namespace and each.endpoint.metadata.namespace, each.name)) for each in found)
+        raise Failure(f"No ModelEndpoint {ref} in the files.{did_you_mean(str(ref), present)}")
+    return [each for each in matches if ref.namespace and each.endpoint.metadata.namespace] or matches
 
 
 def _envelope_problems(document: Document) -> Iterator[Problem]:

@@ -111,7 +111,7 @@ def _check_binding(document: Document, kind: Kind, endpoints: _Endpoints) -> lis
     found, config = own
     if home and namespace not in (None, home) and not found.endpoint.spec.share:
         cause = f"{WorkloadReason.NOT_SHARED}: ModelEndpoint {name} is in another namespace"
-        return [document.problem(_NAMESPACE_LABEL, f"{cause}: give it spec.share and spec.pinSecrets")]
+        return [document.problem(_NAMESPACE_LABEL, f"{cause}: give it spec.share")]
     if problems := limited(_obstacles(document, kind, config, f"ModelEndpoint {name}")):
         return problems
     fallback, namespace = found.endpoint.spec.fallback, found.endpoint.metadata.namespace
