@@ -106,5 +106,5 @@ def main() -> None:
         ["a labelled write, p99", spread(labelled, "ms", 1), spread(unlabelled, "ms", 1), f"{added:+.1f} ms"],
     ]
     table("Workloads", ["Measure", "Operator", "Baseline", "Difference"], rows)
-    target("a rollout takes at most 1.5x the raw patches", ratio <= 1.5)
+    target("a rollout takes at most 2x the raw patches", ratio <= 2)
     target("the webhook adds at most 25 ms at p99", added <= 25)

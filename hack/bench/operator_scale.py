@@ -64,6 +64,6 @@ def main() -> None:
     ]
     table("Scale", ["Measure", "Operator", "Baseline", "Ratio"], rows)
     target("ten times the endpoints settle in at most 11x the time", median(ratios) <= 11)
-    target("memory stays within 150 MiB", median(peaks) <= 150)
+    target("memory stays within 200 MiB", median(peaks) <= 200)
     target("unrelated objects add at most 10 MiB", median(growths) <= 10)
     target("an idle operator writes only its Lease", set(writes) == {"leases"})

@@ -7,9 +7,10 @@ from collections.abc import Awaitable, Callable, Iterable
 from modelendpoint.api import names
 from modelendpoint.controller.runtime import metrics
 from modelendpoint.controller.runtime.keys import Scope
-from modelendpoint.controller.runtime.kopf_watch import METADATA_ONLY, RETRY_SECONDS, KopfWatch
+from modelendpoint.controller.runtime.kopf_watch import RETRY_SECONDS, KopfWatch
 from modelendpoint.controller.runtime.observer import CACHED, SNIFF_JOBS, WORKLOADS, Observer
 from modelendpoint.controller.runtime.settings import Settings
+from modelendpoint.controller.runtime.watch_session import METADATA_ONLY
 from modelendpoint.kube.client import REQUEST_ERRORS, Kube
 from modelendpoint.kube.resources import ENDPOINTS, NAMESPACES, Resource
 
