@@ -1806,10 +1806,10 @@ spec:
             timeoutSeconds: 5
           resources:
             limits:
-              memory: 320Mi
+              memory: 400Mi
             requests:
               cpu: 50m
-              memory: 160Mi
+              memory: 200Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -1856,13 +1856,108 @@ webhooks:
         expression: request.userInfo.username != 'system:serviceaccount:modelendpoint-system:modelendpoint'
       - name: can-change-or-is-newly-labelled
         expression: >-
-          request.operation == 'CREATE' || !(request.resource.resource in ['jobs', 'pods'])
+          request.operation == 'CREATE' || request.resource.resource != 'pods'
           || object.metadata.?labels[?'modelendpoint.dev/endpoint'] != oldObject.metadata.?labels[?'modelendpoint.dev/endpoint']
     failurePolicy: Ignore
     reinvocationPolicy: IfNeeded
     sideEffects: None
     timeoutSeconds: 5
     admissionReviewVersions: [v1]
+
+---
+# Source: modelendpoint/templates/pod-policy.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: modelendpoint-modelendpoint-system-await-config
+  labels:
+    app.kubernetes.io/name: modelendpoint
+    app.kubernetes.io/instance: "modelendpoint"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [batch], apiVersions: [v1], resources: [jobs, cronjobs], operations: [CREATE, UPDATE]}
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
+    objectSelector: {matchExpressions: [{key: modelendpoint.dev/endpoint, operator: Exists}]}
+  matchConditions:
+    - name: not-a-sniff
+      expression: "!object.metadata.?labels[?'modelendpoint.dev/sniff-of'].hasValue()"
+    - name: not-a-pod-that-rolls
+      expression: >-
+        request.kind.kind != 'Pod'
+        || !dyn(object.metadata).?ownerReferences.orValue([]).exists(owner, owner.apiVersion == 'apps/v1')
+    - name: template-can-change
+      expression: >-
+        oldObject == null || request.kind.kind == 'CronJob'
+        || dyn(oldObject).spec.?suspend.orValue(false) && !dyn(oldObject).?status.?startTime.hasValue()
+  variables:
+    - name: objectTemplate
+      expression: >-
+        request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'Job' ? dyn(object).spec.template
+        : dyn(object).spec.jobTemplate.spec.template
+    - name: objectRunsWithoutConfig
+      expression: >-
+        object.metadata.?labels[?'modelendpoint.dev/endpoint'].orValue('') != ''
+        && !variables.objectTemplate.?metadata.?annotations[?'modelendpoint.dev/projection'].hasValue()
+        && !(request.kind.kind != 'Pod'
+        && variables.objectTemplate.?metadata.?annotations[?'modelendpoint.dev/awaiting-config'].hasValue()
+        && variables.objectTemplate.?metadata.?labels[?'modelendpoint.dev/endpoint'].hasValue())
+    - name: oldObjectTemplate
+      expression: >-
+        request.kind.kind == 'Pod' ? dyn(oldObject) : request.kind.kind == 'Job' ? dyn(oldObject).spec.template
+        : dyn(oldObject).spec.jobTemplate.spec.template
+    - name: oldObjectRunsWithoutConfig
+      expression: >-
+        oldObject.metadata.?labels[?'modelendpoint.dev/endpoint'].orValue('') != ''
+        && !variables.oldObjectTemplate.?metadata.?annotations[?'modelendpoint.dev/projection'].hasValue()
+        && !(request.kind.kind != 'Pod'
+        && variables.oldObjectTemplate.?metadata.?annotations[?'modelendpoint.dev/awaiting-config'].hasValue()
+        && variables.oldObjectTemplate.?metadata.?labels[?'modelendpoint.dev/endpoint'].hasValue())
+  validations:
+    - expression: "!variables.objectRunsWithoutConfig || oldObject != null && variables.oldObjectRunsWithoutConfig"
+      messageExpression: >-
+        'this ' + request.kind.kind + ' would run without the config of its ModelEndpoint. '
+        + object.metadata.?annotations[?'modelendpoint.dev/refusal'].orValue(
+        'The modelendpoint webhook did not answer: try again once the operator in namespace modelendpoint-system is running.')
+      message: it would run without the config of its ModelEndpoint
+      reason: Forbidden
+---
+# Source: modelendpoint/templates/pod-policy.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: modelendpoint-modelendpoint-system-pod-annotations
+  labels:
+    app.kubernetes.io/name: modelendpoint
+    app.kubernetes.io/instance: "modelendpoint"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods, pods/status], operations: [UPDATE]}
+  matchConditions:
+    - name: annotations-change
+      expression: dyn(object.metadata).?annotations.orValue({}) != dyn(oldObject.metadata).?annotations.orValue({})
+  variables:
+    - name: after
+      expression: dyn(object.metadata).?annotations.orValue({})
+    - name: before
+      expression: dyn(oldObject.metadata).?annotations.orValue({})
+    - name: changed
+      expression: >-
+        (variables.after.filter(key, key.startsWith('modelendpoint.dev/'))
+        + variables.before.filter(key, key.startsWith('modelendpoint.dev/')))
+        .filter(key, variables.after[?key] != variables.before[?key]
+        && !(key.split('/')[1] in ['containers', 'harness-features', 'wave', 'allow-bypass', 'release-revision']))
+  validations:
+    - expression: size(variables.changed) == 0
+      messageExpression: >-
+        'the annotation ' + variables.changed[0] + ' is part of the verified config of this pod, and cannot be added,
+        changed or removed: edit the ModelEndpoint instead'
+      reason: Forbidden
 
 ---
 # Source: modelendpoint/templates/policy.yaml
@@ -1886,8 +1981,8 @@ spec:
         oldObject == null
         || dyn(object.spec).exists(field, field != 'suspend' && dyn(object.spec)[?field] != dyn(oldObject.spec)[?field])
         || dyn(oldObject.spec).exists(field, field != 'suspend' && !(field in dyn(object.spec)))
-        || !(object.metadata.?annotations[?'modelendpoint.dev/accept-revision'].orValue('')
-        in ['', oldObject.metadata.?annotations[?'modelendpoint.dev/accept-revision'].orValue('')])
+        || ['modelendpoint.dev/accept-revision', 'modelendpoint.dev/confirm-key'].exists(key,
+        !(object.metadata.?annotations[?key].orValue('') in ['', oldObject.metadata.?annotations[?key].orValue('')]))
   variables:
     - name: headers
       expression: "has(object.spec.headers) ? object.spec.headers : {}"
@@ -2067,8 +2162,8 @@ spec:
         oldObject == null
         || dyn(object.spec).exists(field, field != 'suspend' && dyn(object.spec)[?field] != dyn(oldObject.spec)[?field])
         || dyn(oldObject.spec).exists(field, field != 'suspend' && !(field in dyn(object.spec)))
-        || !(object.metadata.?annotations[?'modelendpoint.dev/accept-revision'].orValue('')
-        in ['', oldObject.metadata.?annotations[?'modelendpoint.dev/accept-revision'].orValue('')])
+        || ['modelendpoint.dev/accept-revision', 'modelendpoint.dev/confirm-key'].exists(key,
+        !(object.metadata.?annotations[?key].orValue('') in ['', oldObject.metadata.?annotations[?key].orValue('')]))
     - name: shares-anew
       expression: oldObject != null && has(object.spec.share) && dyn(object.spec)[?'share'] != dyn(oldObject.spec)[?'share']
   variables:
@@ -2274,8 +2369,8 @@ spec:
         oldObject == null
         || dyn(object.spec).exists(field, field != 'suspend' && dyn(object.spec)[?field] != dyn(oldObject.spec)[?field])
         || dyn(oldObject.spec).exists(field, field != 'suspend' && !(field in dyn(object.spec)))
-        || !(object.metadata.?annotations[?'modelendpoint.dev/accept-revision'].orValue('')
-        in ['', oldObject.metadata.?annotations[?'modelendpoint.dev/accept-revision'].orValue('')])
+        || ['modelendpoint.dev/accept-revision', 'modelendpoint.dev/confirm-key'].exists(key,
+        !(object.metadata.?annotations[?key].orValue('') in ['', oldObject.metadata.?annotations[?key].orValue('')]))
   variables:
     - name: pod
       expression: "has(object.spec.sniff) && has(object.spec.sniff.pod) ? dyn(object.spec.sniff.pod) : dyn({})"
@@ -2358,8 +2453,8 @@ spec:
         oldObject == null
         || dyn(object.spec).exists(field, field != 'suspend' && dyn(object.spec)[?field] != dyn(oldObject.spec)[?field])
         || dyn(oldObject.spec).exists(field, field != 'suspend' && !(field in dyn(object.spec)))
-        || !(object.metadata.?annotations[?'modelendpoint.dev/accept-revision'].orValue('')
-        in ['', oldObject.metadata.?annotations[?'modelendpoint.dev/accept-revision'].orValue('')])
+        || ['modelendpoint.dev/accept-revision', 'modelendpoint.dev/confirm-key'].exists(key,
+        !(object.metadata.?annotations[?key].orValue('') in ['', oldObject.metadata.?annotations[?key].orValue('')]))
   variables:
     - name: headers
       expression: "has(object.spec.headers) ? object.spec.headers : {}"
@@ -2373,6 +2468,32 @@ spec:
         'the literal under ' + variables.suspect.join(' and ')
         + ' looks like a credential: put its value in a Secret and use secretKeyRef'
 
+---
+# Source: modelendpoint/templates/pod-policy.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: modelendpoint-modelendpoint-system-await-config
+  labels:
+    app.kubernetes.io/name: modelendpoint
+    app.kubernetes.io/instance: "modelendpoint"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: modelendpoint-modelendpoint-system-await-config
+  validationActions: [Deny]
+---
+# Source: modelendpoint/templates/pod-policy.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: modelendpoint-modelendpoint-system-pod-annotations
+  labels:
+    app.kubernetes.io/name: modelendpoint
+    app.kubernetes.io/instance: "modelendpoint"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: modelendpoint-modelendpoint-system-pod-annotations
+  validationActions: [Deny]
 ---
 # Source: modelendpoint/templates/policy.yaml
 apiVersion: admissionregistration.k8s.io/v1

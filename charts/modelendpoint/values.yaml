@@ -106,8 +106,8 @@ metrics:
 
 # Resources of each operator pod. The request fits 1,000 endpoints and as many workloads.
 resources:
-  requests: {cpu: 50m, memory: 160Mi}
-  limits: {memory: 320Mi}
+  requests: {cpu: 50m, memory: 200Mi}
+  limits: {memory: 400Mi}
 
 # The security context of the operator's pods. It sets no user id, so that OpenShift can assign one.
 podSecurityContext:

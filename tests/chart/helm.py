@@ -7,6 +7,7 @@ from hack import tools
 
 CHART = tools.ROOT / "charts" / "modelendpoint"
 POLICIES = ("access", "share", "secrets", "sniff-pod", "literals")
+POD_POLICIES = ("await-config", "pod-annotations")
 POLICY_KINDS = "validatingadmissionpolicies,validatingadmissionpolicybindings"
 
 

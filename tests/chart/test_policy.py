@@ -7,7 +7,8 @@ import pytest
 from hack.process import wait_for
 from hack.rest import ApiError
 from modelendpoint.api import credentials
-from tests.chart.helm import CHART, POLICIES, POLICY_KINDS, render
+from tests.chart.helm import CHART, POD_POLICIES, POLICIES, POLICY_KINDS, render
+from tests.support.manifests import workload
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 WRITE_OWN = [
@@ -16,6 +17,7 @@ WRITE_OWN = [
 ]
 NO_AUTH = {"auth": {"mode": "none"}}
 ACCEPT = "modelendpoint.dev/accept-revision"
+CONFIRM = "modelendpoint.dev/confirm-key"
 
 
 def may(verb, resource, *names, group=""):
@@ -149,6 +151,7 @@ def test_a_fallback_takes_the_right_to_update_it(author):
         {"spec": {"extraBody": {"deep": {"key": 2}}}},
         {"spec": {"sniff": {"interval": "5m"}}},
         {"metadata": {"annotations": {ACCEPT: "new"}}},
+        {"metadata": {"annotations": {CONFIRM: "new"}}},
     ],
     ids=str,
 )
@@ -167,6 +170,7 @@ def test_editing_or_accepting_someone_elses_endpoint_is_checked(author, patch):
         {"metadata": {"labels": {"team": "a"}}},
         {"metadata": {"annotations": {"modelendpoint.dev/sniff-requested-at": "now"}}},
         {"metadata": {"annotations": {ACCEPT: None}}},
+        {"metadata": {"annotations": {CONFIRM: None}}},
     ],
     ids=str,
 )
@@ -256,10 +260,26 @@ def test_the_default_release_guards_every_namespace_and_allows_any_host(cluster,
         wait_for(lambda: alice.create(bearer("theirs")) and alice.create(sniff_pod(labels={"a": "b"})), "the policies")
         assert alice.create({"baseURL": "http://10.1.2.3:8000/v1"}) is None
 
-        for policy in POLICIES:
+        for policy in (*POLICIES, *POD_POLICIES):
             path = f"/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies/op-modelendpoint-{home}-{policy}"
             status = wait_for(lambda path=path: cluster.api.get(path)["status"], "the type check")
             assert status["typeChecking"] == {}
+
+
+def test_jobs_are_refused_only_in_watched_namespaces_and_only_with_a_webhook(cluster, release, new_namespace):
+    watched, other = new_namespace(), new_namespace()
+
+    def is_refused(namespace, **labels):
+        job = workload("Job")
+        job["metadata"]["labels"] |= labels
+        answer = cluster.api.http.post(f"/apis/batch/v1/namespaces/{namespace}/jobs?dryRun=All", json=job)
+        return f"the operator in namespace {home} is running" in answer.text
+
+    with release(watchNamespaces=[watched]) as home:
+        wait_for(lambda: is_refused(watched), "the policy")
+        assert not is_refused(other)
+        assert not is_refused(watched, **{"modelendpoint.dev/sniff-of": "main"})
+    assert not [each for each in render(webhook={"enabled": False}) if "await-config" in each["metadata"]["name"]]
 
 
 def policies_of(cluster, home):
@@ -275,7 +295,8 @@ def test_the_policies_outlive_an_uninstall_and_a_reinstall_takes_them_back(clust
 
         cluster.helm("uninstall", "op", "--namespace", home, "--wait")
 
-        assert policies_of(cluster, home) == installed
+        kept = [name for name in installed if not name.endswith(POD_POLICIES)]
+        assert (policies_of(cluster, home), len(installed) - len(kept)) == (kept, 2 * len(POD_POLICIES))
         assert 'Secret "theirs"' in alice.edit(bearer("theirs"), steal)
 
         settings = "--set=crds.install=false,policy.allowedHosts={llm.example.com}"

@@ -47,6 +47,8 @@ def test_without_the_right_it_makes_no_copy_even_in_its_own_namespace(cluster, r
         operator = cluster.api.as_user(f"system:serviceaccount:{home}:op-modelendpoint")
         secrets = f"/api/v1/namespaces/{home}/secrets"
         wait_for(lambda: is_denied(operator.create, secrets, COPY, dryRun="All"), "the policy")
+        with pytest.raises(ApiError, match="write pinSecrets: false"):
+            operator.create(secrets, COPY)
         assert operator.create(secrets, PLAIN)
         with pytest.raises(ApiError, match="cannot create"):
             operator.create("/api/v1/namespaces/default/secrets", COPY)

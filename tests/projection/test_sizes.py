@@ -8,7 +8,7 @@ from tests.support.manifests import template_of
 
 MAX_ANNOTATION_BYTES, MAX_VARIABLE_BYTES = 256 * 1024, 128 * 1024
 ROUTES = [(harness, protocol) for harness, able in ABILITIES.items() for protocol in able.protocols]
-FEATURES = {"modelendpoint.dev/harness-features": "OpenAIResponses,AnthropicHeaders"}
+FEATURES = {"harness-features": "OpenAIResponses,AnthropicHeaders"}
 
 
 @pytest.mark.parametrize(("harness", "protocol"), ROUTES)

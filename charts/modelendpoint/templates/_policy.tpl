@@ -1,4 +1,5 @@
-{{/* A binding, and the head of its policy. The caller appends `matchConditions`, `variables` and `validations`. */}}
+{{/* A binding, and the head of its policy. The caller appends `matchConditions`, `variables` and `validations`.
+A policy that is `forPods` goes at an uninstall, and one with a `label` sees only objects that have it. */}}
 {{- define "modelendpoint.policyHead" -}}
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -19,9 +20,14 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      - {{ .rule }}
+      {{- range .rules | default (list .rule) }}
+      - {{ . }}
+      {{- end }}
+    {{- with .label }}
+    objectSelector: {matchExpressions: [{key: {{ . }}, operator: Exists}]}
+    {{- end }}
   matchConditions:
-    {{- if not .root.Values.policy.enabled }}
+    {{- if not (or .forPods .root.Values.policy.enabled) }}
     - {name: turned-off, expression: "false"}
     {{- end }}
 {{- end }}
@@ -35,8 +41,8 @@ spec:
         oldObject == null
         || dyn(object.spec).exists(field, field != 'suspend' && dyn(object.spec)[?field] != dyn(oldObject.spec)[?field])
         || dyn(oldObject.spec).exists(field, field != 'suspend' && !(field in dyn(object.spec)))
-        || !(object.metadata.?annotations[?'modelendpoint.dev/accept-revision'].orValue('')
-        in ['', oldObject.metadata.?annotations[?'modelendpoint.dev/accept-revision'].orValue('')])
+        || ['modelendpoint.dev/accept-revision', 'modelendpoint.dev/confirm-key'].exists(key,
+        !(object.metadata.?annotations[?key].orValue('') in ['', oldObject.metadata.?annotations[?key].orValue('')]))
 {{- end }}
 
 {{/*
@@ -45,7 +51,7 @@ Endpoints outlive an uninstall, and the next operator would act on any edit made
 {{- define "modelendpoint.policyMetadata" -}}
 name: {{ .name }}
 labels: {{- include "modelendpoint.labels" .root | nindent 2 }}
-{{- if .root.Values.policy.enabled }}
+{{- if and .root.Values.policy.enabled (not .forPods) }}
 annotations: {helm.sh/resource-policy: keep}
 {{- end }}
 {{- end }}

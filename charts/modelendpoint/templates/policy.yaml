@@ -69,7 +69,7 @@
       reason: Forbidden
     {{- if not (include "modelendpoint.writesSecrets" .) }}
     - expression: variables.own
-      message: pinSecrets needs the chart's value rbac.writeSecrets
+      message: "the chart's rbac.writeSecrets is false, so no key can be pinned: write pinSecrets: false in the ModelEndpoint"
       reason: Forbidden
     {{- end }}
 

@@ -29,10 +29,10 @@ webhooks:
     matchConditions:
       - name: not-the-operator
         expression: request.userInfo.username != '{{ include "modelendpoint.user" . }}'
-      {{- /* A Job or a Pod cannot be changed, so only a label that comes too late is worth a warning. */}}
+      {{- /* A Pod cannot be changed, so only a label that comes too late is worth a warning. */}}
       - name: can-change-or-is-newly-labelled
         expression: >-
-          request.operation == 'CREATE' || !(request.resource.resource in ['jobs', 'pods'])
+          request.operation == 'CREATE' || request.resource.resource != 'pods'
           || object.metadata.?labels[?'modelendpoint.dev/endpoint'] != oldObject.metadata.?labels[?'modelendpoint.dev/endpoint']
     failurePolicy: Ignore
     reinvocationPolicy: IfNeeded

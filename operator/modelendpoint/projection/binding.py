@@ -21,7 +21,7 @@ from modelendpoint.projection.ownership import declared_variables, without_expor
 from modelendpoint.projection.parts import Parts, owners_part, take_apart
 from modelendpoint.projection.record import record_of, revision_of
 from modelendpoint.projection.safeguards import have_same_key
-from modelendpoint.projection.template import collisions, holds, project, undo
+from modelendpoint.projection.template import holds, project, undo
 
 __all__ = ["DEFAULT_CONTAINER", "Binding", "Obstacle", "bind", "choose_containers", "release"]
 
@@ -67,6 +67,26 @@ def release(kind: Kind, workload: Json, *, keep_env: bool = False) -> Json:
 
 def place_kept(parts: Parts, verified: Config | None) -> Placement | None:
     """The config that it has stays in its containers, or follows them if they were renamed."""
+    kept = _kept_or_obstacle(parts, verified)
+    return kept if isinstance(kept, Placement) else None
+
+
+def why_env_is_lost(kind: Kind, workload: Json, previous: Json | None, binding: Binding) -> Obstacle | None:
+    """Why `binding` takes our env from a container that is still meant to have it, if this write is the cause."""
+    if previous is None or not (had := record_of(template_of(kind, previous))):
+        return None
+    if not binding.revision:
+        cause = _kept_or_obstacle(take_apart(kind, workload, previous, None), None)
+        worked = place_kept(take_apart(kind, previous, previous, None), None)
+        return cause if worked and isinstance(cause, Obstacle) else None
+    # Of several containers, one may have been renamed while the annotation still has its old name.
+    before, after = (container_names(template_of(kind, each)) for each in (previous, binding.workload))
+    renamed = (set(had.containers) & set(before)) - set(after) and set(after) - set(before)
+    chosen = choose_containers(binding.workload, template_of(kind, binding.workload))
+    return chosen if renamed and isinstance(chosen, Obstacle) else None
+
+
+def _kept_or_obstacle(parts: Parts, verified: Config | None) -> Placement | Obstacle | None:
     if parts.record is None:
         return None
     config: Config = parts.record
@@ -75,9 +95,10 @@ def place_kept(parts: Parts, verified: Config | None) -> Placement | None:
         config = verified
     remaining = [name for name in container_names(parts.owners) if name in parts.record.containers]
     containers = remaining or choose_containers(parts.workload, parts.owners)
-    if isinstance(containers, Obstacle) or collisions(parts.owners, config, containers, keyed=containers):
-        return None  # Never half of each config: that could send our key to the owner's URL.
-    return Placement(config, containers)
+    if isinstance(containers, Obstacle):
+        return containers
+    # Never half of each config: that could send our key to the owner's URL.
+    return env_conflict(parts, config, containers, keyed=containers) or Placement(config, containers)
 
 
 def place_offered(parts: Parts, config: Config, kept: Placement | None) -> Placement | Obstacle:

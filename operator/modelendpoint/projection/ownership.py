@@ -92,7 +92,8 @@ def is_served_by_parent(kind: Kind, workload: Json) -> bool:
     if not kind.one_off:
         return is_knative_child(workload)
     labels, has_record = labels_of(workload), RECORD_ANNOTATION in annotations_of(template_of(kind, workload))
-    return SNIFF_OF_LABEL in labels or (has_record and labels.get(BOUND_LABEL) != AT_CREATION)
+    has_parent = bool(workload["metadata"].get("ownerReferences"))
+    return SNIFF_OF_LABEL in labels or (has_parent and has_record and labels.get(BOUND_LABEL) != AT_CREATION)
 
 
 def _managers(workload: Json) -> list[Json]:

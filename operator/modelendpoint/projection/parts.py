@@ -8,6 +8,7 @@ from modelendpoint.api.base import Json
 from modelendpoint.api.names import BOUND_LABEL
 from modelendpoint.api.status import Config
 from modelendpoint.projection.containers import Obstacle, choose_containers
+from modelendpoint.projection.holding import AWAITING, unmarked
 from modelendpoint.projection.kinds import (
     CONTAINER_LISTS,
     Kind,
@@ -36,7 +37,7 @@ class Parts(NamedTuple):
     @property
     def record_is_lost(self) -> bool:
         """It was bound, and nothing says any more which entries are ours."""
-        return self.record is None and BOUND_LABEL in labels_of(self.workload)
+        return self.record is None and _was_bound(self.workload)
 
 
 def take_apart(kind: Kind, workload: Json, previous: Json | None, verified: Config | None) -> Parts:
@@ -50,7 +51,7 @@ def take_apart(kind: Kind, workload: Json, previous: Json | None, verified: Conf
 def recovered_record(workload: Json, template: Json, config: Config | None) -> Record | None:
     """Know our entries by their values. A client-side apply that drops the template's last annotation drops ours."""
     containers = choose_containers(workload, template)
-    if not config or BOUND_LABEL not in labels_of(workload) or isinstance(containers, Obstacle):
+    if not config or not _was_bound(workload) or isinstance(containers, Obstacle):
         return None
     # Any of the safeguards may be the owner's. The record that claims the most entries is tried first.
     names = safeguard_names(config)
@@ -60,6 +61,7 @@ def recovered_record(workload: Json, template: Json, config: Config | None) -> R
 
 
 def owners_part(template: Json, record: Record | None, declared: Collection[Variable]) -> Json:
+    template = unmarked(template)
     if record is None:
         return forget(template)
     present = container_names(template)
@@ -67,6 +69,10 @@ def owners_part(template: Json, record: Record | None, declared: Collection[Vari
         # The container was renamed with our entries in it. Knative does that to one that has no name.
         record = record.moved_to([name for name in present if holds(template, record.moved_to([name]), [name])])
     return _without_husks(undo(template, record, declared), record)
+
+
+def _was_bound(workload: Json) -> bool:
+    return labels_of(workload).get(BOUND_LABEL, AWAITING) != AWAITING
 
 
 def _without_husks(template: Json, record: Record) -> Json:

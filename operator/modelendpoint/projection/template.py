@@ -103,6 +103,16 @@ def collisions(template: Json, config: Config, containers: list[str], keyed: Col
     return sorted(found.difference(safeguard_names(config)) | overridden)
 
 
+def deviations(template: Json, record: Record) -> list[str]:
+    """The variables, volumes, mounts and files of the record that the template lacks, changes or overrides."""
+    found = set(collisions(undo(template, record), record, record.containers))
+    for place in _lists(template, record, record.containers):
+        present = [as_stored(entry) for entry in place.entries]
+        found |= {entry.get("mountPath") or entry["name"] for entry in place.ours if entry not in present}
+    files = files_for(record).annotations
+    return sorted(found | {key for key, text in files.items() if annotations_of(template).get(key) != text})
+
+
 def _lists(template: Json, config: Config, containers: list[str]) -> Iterator[_List]:
     record = config if isinstance(config, Record) else Record.of(config, containers, {})
     files = files_for(config)

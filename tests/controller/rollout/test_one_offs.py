@@ -42,16 +42,8 @@ def test_it_brings_its_namespaces_first_copy_and_a_dry_run_does_not(rig, tenant,
     assert team.key(kind) == "key-1"
 
 
-@ONE_OFFS
-@pytest.mark.parametrize(("env", "reason"), [({}, "NotConfigured"), ({"SH_MODEL": "own"}, "EnvConflict")])
-def test_one_that_could_not_get_it_is_warned_and_listed(tenant, kind, env, reason):
-    if env:
-        tenant.onboard()
-    assert "Warning: modelendpoint" in tenant.kubectl("apply", "--filename=-", manifest=workload(kind, env=env)).stderr
-    if not env:
-        tenant.onboard()
-    [state] = tenant.wait("WorkloadsSynced", reason)["workloads"]
-    assert (state["kind"], "create it again" in state["message"]) == (kind, True)
+def test_a_job_that_cannot_get_it_yet_is_warned(tenant):
+    assert "Its pods are refused" in tenant.kubectl("apply", "--filename=-", manifest=workload("Job")).stderr
 
 
 def test_a_label_that_comes_too_late_is_warned_of(tenant):
@@ -62,7 +54,8 @@ def test_a_label_that_comes_too_late_is_warned_of(tenant):
 
 
 def test_one_that_has_ended_decides_nothing_and_is_listed_only_if_it_had_no_config(tenant):
-    tenant.create(workload("Pod", "early"))
+    tenant.create(workload("Pod", "early", endpoint=None))
+    tenant.kubectl("label", "pod", "early", f"{LABEL}=main")
     tenant.onboard()
     tenant.create(workload("Pod", "served"))
     tenant.wait_status(lambda status: status["workloadCount"] == 2)

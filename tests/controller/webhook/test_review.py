@@ -118,7 +118,7 @@ def test_a_named_revision_keeps_its_env_without_the_label_until_it_is_renamed():
     )
 
     assert (template_of(same.workload), len(same.warnings)) == (template_of(previous), 1)
-    assert renamed == (service("harness-2", endpoint=None), [])
+    assert renamed == (service("harness-2", endpoint=None), [], None)
 
 
 def in_waves(*numbers, **state):

@@ -84,6 +84,10 @@ class Copies:
         """The same for one more, while a long turn is still under way."""
         self._used.setdefault((endpoint, user), set()).add(copy)
 
+    async def was_given(self, endpoint: EndpointKey, at: ObjectKey) -> bool:
+        """Whether the copy is there, or the endpoint's workloads used it until someone deleted it."""
+        return at in self._used.get((endpoint, "workloads"), ()) or await self.check(at) is not None
+
     def unused(self) -> set[ObjectKey]:
         """Those that no turn is known to need, and that none has asked for since the last call."""
         existing = {key for key in self._observer.cache.all_keys() if key.resource == SECRETS}
@@ -124,7 +128,8 @@ class Copies:
 def _refused(at: ObjectKey, error: ApiError) -> Trouble:
     if 'cannot create resource "secrets"' in str(error):
         cause = "The operator may not write Secrets here, which pinSecrets needs."
-        return Trouble(Reason.PIN_FAILED, f"{cause} Set the chart's rbac.writeSecrets to true, or remove pinSecrets.")
+        fix = "Write pinSecrets: false in the ModelEndpoint, or set the chart's rbac.writeSecrets to true."
+        return Trouble(Reason.PIN_FAILED, f"{cause} {fix}")
     return Trouble(
         Reason.PIN_FAILED, f"The pinned Secret {at.name} was refused, and is tried again: {str(error)[:512]}"
     )

@@ -43,7 +43,7 @@ class Synced(NamedTuple):
 class Workloads:
     def __init__(self, kube: Kube, observer: Observer, copies: Copies, history: History, settings: Settings) -> None:
         self._kube, self._cache, self._copies = kube, observer.cache, copies
-        self._patcher, self._pods = Patcher(kube, observer, copies, history), PodFinder(kube)
+        self._patcher, self._pods = Patcher(kube, observer, copies, history, settings), PodFinder(kube)
         self._tracker = Tracker(self._cache, self._patcher, self._pods)
         self._tenants = Tenants(kube, observer, copies, settings)
         self._announcer = Announcer(kube, history, existing=self._cache.all_keys())

@@ -1,0 +1,132 @@
+"""Mark a Job or a CronJob that has no config, so that none of its pods runs without one.
+
+The mark turns each of its pods into a labelled Pod. The webhook configures those as they are created, and the chart's
+admission policy refuses them until it can.
+"""
+
+import json
+
+from pydantic import BaseModel, ValidationError
+
+from modelendpoint.api import names
+from modelendpoint.api.base import Json
+from modelendpoint.projection.containers import Obstacle, choose_containers
+from modelendpoint.projection.kinds import Kind, annotations_of, below, labels_of, template_of, with_template
+
+# The value of the bound label on a marked workload. It lets the controller find one that has lost its endpoint label.
+AWAITING = "awaiting-config"
+# The admission policy quotes this annotation when it refuses a Pod, so it is never stored.
+REFUSAL_ANNOTATION = f"{names.GROUP}/refusal"
+MAX_REFUSAL = 1024
+
+_SETTINGS = {
+    "labels": (names.ENDPOINT_LABEL, names.NAMESPACE_LABEL),
+    "annotations": (names.CONTAINERS_ANNOTATION, names.FEATURES_ANNOTATION, names.ALLOW_BYPASS_ANNOTATION),
+}
+
+
+class _Mark(BaseModel):
+    """What we added to the pod template, so that it can be removed exactly."""
+
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+
+
+def is_held(kind: Kind, workload: Json) -> bool:
+    """Whether it must wait for a config. The pods of a Deployment and its like need not: they roll when it comes."""
+    if kind.name != "Pod":
+        return kind.name in ("Job", "CronJob")
+    owners = workload["metadata"].get("ownerReferences") or []
+    return not any(owner.get("apiVersion") == "apps/v1" for owner in owners)
+
+
+def is_marked(template: Json) -> bool:
+    annotations = annotations_of(template)
+    has_mark = names.HELD_ANNOTATION in annotations and names.ENDPOINT_LABEL in labels_of(template)
+    return has_mark and names.RECORD_ANNOTATION not in annotations
+
+
+def passes_settings_on(kind: Kind, workload: Json) -> bool:
+    """Whether it is marked, and its pod template has each of our labels and annotations that it has itself."""
+    template = template_of(kind, workload)
+    return is_marked(template) and all(
+        settings.items() <= below(template, "metadata", field).items()
+        for field, settings in _settings_of(workload).items()
+    )
+
+
+def marked(kind: Kind, workload: Json) -> Json:
+    """Mark a labelled Job or CronJob that has no config. Any other workload is returned as it is."""
+    template = template_of(kind, workload)
+    if kind.name == "Pod" or not is_held(kind, workload) or names.RECORD_ANNOTATION in annotations_of(template):
+        return workload
+    template, settings = unmarked(template), _settings_of(workload)
+    # Another webhook may add a sidecar to each pod, which would leave the choice of a container open.
+    if not isinstance(containers := choose_containers(workload, template), Obstacle):
+        settings["annotations"].setdefault(names.CONTAINERS_ANNOTATION, ",".join(containers))
+    added = {
+        field: {key: value for key, value in wanted.items() if key not in below(template, "metadata", field)}
+        for field, wanted in settings.items()
+    }
+    workload = with_template(kind, workload, _marked_with(template, _Mark(**added)))
+    # On a CronJob whose record is lost, the bound label is what lets us recover it.
+    has_lost_record = kind.name == "CronJob" and labels_of(workload).get(names.BOUND_LABEL, AWAITING) != AWAITING
+    return workload if has_lost_record else labelled_as_awaiting(workload)
+
+
+def with_mark_of(stored: Json, template: Json) -> Json:
+    """Give a pod template the very mark that the `stored` one has."""
+    return _marked_with(unmarked(template), _mark_on(stored))
+
+
+def labelled_as_awaiting(workload: Json) -> Json:
+    return _with_metadata(workload, labels=labels_of(workload) | {names.BOUND_LABEL: AWAITING})
+
+
+def unmarked(template: Json) -> Json:
+    """A label or an annotation that has been given another value since is the owner's, and stays."""
+    if names.HELD_ANNOTATION not in annotations_of(template):
+        return template
+    mark, template = _mark_on(template), without_annotation(template, names.HELD_ANNOTATION)
+    return _with_metadata(
+        template,
+        labels={key: value for key, value in labels_of(template).items() if mark.labels.get(key) != value},
+        annotations={key: text for key, text in annotations_of(template).items() if mark.annotations.get(key) != text},
+    )
+
+
+def with_refusal(pod: Json, cause: str) -> Json:
+    """An admission policy's message has to be one short line."""
+    return _with_metadata(
+        pod, annotations=annotations_of(pod) | {REFUSAL_ANNOTATION: " ".join(cause.split())[:MAX_REFUSAL]}
+    )
+
+
+def without_annotation(obj: Json, *keys: str) -> Json:
+    return _with_metadata(obj, annotations={key: text for key, text in annotations_of(obj).items() if key not in keys})
+
+
+def _settings_of(workload: Json) -> dict[str, dict[str, str]]:
+    return {
+        field: {key: value for key, value in below(workload, "metadata", field).items() if key in keys}
+        for field, keys in _SETTINGS.items()
+    }
+
+
+def _mark_on(template: Json) -> _Mark:
+    try:
+        return _Mark.model_validate_json(annotations_of(template)[names.HELD_ANNOTATION])
+    except ValidationError:
+        return _Mark()
+
+
+def _marked_with(template: Json, mark: _Mark) -> Json:
+    text = json.dumps(mark.model_dump(), sort_keys=True, separators=(",", ":"))
+    annotations = mark.annotations | annotations_of(template) | {names.HELD_ANNOTATION: text}
+    return _with_metadata(template, labels=mark.labels | labels_of(template), annotations=annotations)
+
+
+def _with_metadata(obj: Json, **fields: dict[str, str]) -> Json:
+    """An empty map is left out, as the API server does for the built-in kinds."""
+    metadata = below(obj, "metadata") | fields
+    return obj | {"metadata": {key: value for key, value in metadata.items() if value or key not in fields}}
