@@ -1523,7 +1523,7 @@ spec:
                       description: Its workloads that carry this endpoint's label.
                       type: integer
                     synced:
-                      description: Those that are `Synced`.
+                      description: Those that hold the active config.
                       type: integer
                     shared:
                       description: Whether they may use the endpoint.
@@ -1564,6 +1564,28 @@ spec:
                     stalled:
                       type: string
                       description: The workload whose failed rollout stops the rest.
+                    unfinished:
+                      items:
+                        properties:
+                          route:
+                            description: The first half of its revision.
+                            type: string
+                          stalledOn:
+                            description: Workloads on which it stalled. The route is held until their pods have run it, or
+                              a person releases it.
+                            items:
+                              type: string
+                            type: array
+                        required:
+                        - route
+                        type: object
+                      type: array
+                      description: The staged rollout that is under way, and earlier ones that stalled. They outlast edits
+                        and failovers.
+                    returnRevision:
+                      type: string
+                      description: The revision that workloads get after a failover, if the endpoint's route is then one of
+                        `unfinished`.
                   required:
                   - name
                   - workloads

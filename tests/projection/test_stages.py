@@ -1,7 +1,8 @@
 import pytest
 
 from modelendpoint.api.status import Status, Verified
-from modelendpoint.projection.stages import LAST_WAVE, revision_to_keep, wave_of
+from modelendpoint.api.workloads import NamespaceState, UnfinishedRollout
+from modelendpoint.projection.stages import LAST_WAVE, revision_after_failover, revision_to_keep, wave_of
 from tests.controller.rollout.looks import NOON
 from tests.projection.workloads import config, stored
 from tests.support.manifests import template_of, workload
@@ -23,6 +24,18 @@ STATUS = Status(
 )
 def test_a_workloads_wave(text, wave):
     assert wave_of(workload(annotations=None if text is None else {"wave": text})) == wave
+
+
+@pytest.mark.parametrize(
+    ("unfinished", "revision", "expected"),
+    [("new", "spare-1", "old-1"), ("other", "spare-1", None), ("new", "new-0", None), ("new", None, None)],
+)
+def test_only_an_unfinished_rollout_sends_a_workload_from_a_fallback_to_an_earlier_revision(
+    unfinished, revision, expected
+):
+    rollouts = [UnfinishedRollout(route=unfinished)]
+    state = NamespaceState(name="n", workloads=2, synced=2, unfinished=rollouts, return_revision="old-1")
+    assert revision_after_failover(state, STATUS, revision) == expected
 
 
 def holding(revision, copy=None):

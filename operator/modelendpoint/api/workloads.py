@@ -28,7 +28,11 @@ class WorkloadState(Model):
 
     @property
     def title(self) -> str:
-        return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
+        return title_of(self.kind, self.name, self.namespace)
+
+
+def title_of(kind: str, name: str, namespace: str | None) -> str:
+    return f"{kind} {namespace}/{name}" if namespace else f"{kind} {name}"
 
 
 class Wave(Model):
@@ -42,13 +46,20 @@ class Wave(Model):
     """Those whose pods run it too."""
 
 
+class UnfinishedRollout(Model):
+    route: str
+    """The first half of its revision."""
+    stalled_on: list[str] = Field(default_factory=list)
+    """Workloads on which it stalled. The route is held until their pods have run it, or a person releases it."""
+
+
 class NamespaceState(Model):
     name: str
     """The namespace."""
     workloads: int
     """Its workloads that carry this endpoint's label."""
     synced: int
-    """Those that are `Synced`."""
+    """Those that hold the active config."""
     shared: bool = True
     """Whether they may use the endpoint."""
     waves: list[Wave] = Field(default_factory=list)
@@ -61,3 +72,15 @@ class NamespaceState(Model):
     """While `rollout.pause` runs: when it ends."""
     stalled: str | None = None
     """The workload whose failed rollout stops the rest."""
+    unfinished: list[UnfinishedRollout] | None = None
+    """The staged rollout that is under way, and earlier ones that stalled. They outlast edits and failovers."""
+    return_revision: str | None = None
+    """The revision that workloads get after a failover, if the endpoint's route is then one of `unfinished`."""
+
+    def unfinished_rollout(self, route: str | None) -> UnfinishedRollout | None:
+        return next((rollout for rollout in self.unfinished or [] if rollout.route == route), None)
+
+    def stalled_on(self, route: str | None) -> list[str]:
+        """Empty unless the route is held in this namespace."""
+        rollout = self.unfinished_rollout(route)
+        return rollout.stalled_on if rollout else []

@@ -40,6 +40,8 @@ class Supply(NamedTuple):
     rollout: Rollout | None = None
     suspended: bool = False
     harness: str = MOCA
+    released_revision: str = ""
+    """The revision that a person has told to roll out although it stalled."""
 
     @classmethod
     def read(cls, endpoint: Json, active: Json | None) -> Self:

@@ -5,6 +5,7 @@ import re
 from modelendpoint.api.base import Json
 from modelendpoint.api.names import WAVE_ANNOTATION, copy_name
 from modelendpoint.api.status import Status, route_of
+from modelendpoint.api.workloads import NamespaceState
 from modelendpoint.projection.kinds import annotations_of
 from modelendpoint.projection.record import record_of, revision_of
 
@@ -35,6 +36,16 @@ def revision_to_keep(source: str, status: Status, template: Json, had: str | Non
     # A restore may lose the history, but a copy's name still says whose it is.
     record = record_of(template)
     return held if record and record.pinned_secret == copy_name(source, held) else None
+
+
+def revision_after_failover(state: NamespaceState | None, status: Status, revision: str | None) -> str | None:
+    """The earlier revision to which a workload returns from a fallback's `revision`, to wait for its wave.
+
+    Otherwise a failover and its end would give every workload a route that its canary has not run.
+    """
+    if not (state and revision and status.verified) or revision in (status.history or []):
+        return None
+    return state.return_revision if state.unfinished_rollout(route_of(status.verified.revision)) else None
 
 
 def why_waiting(revision: str) -> str:

@@ -4,6 +4,7 @@ import pytest
 
 from tests.cli.running import hand_configured, run, run_json, write
 from tests.controller.pinning.teams import sharing, team_of
+from tests.controller.tenant import verdict
 from tests.support.manifests import LABEL, template_of, workload
 
 
@@ -60,6 +61,31 @@ def test_the_owner_sees_every_namespace_and_a_viewer_why_a_workload_has_nothing(
     act_as(outsider, "--clusterrole=view")
     shown = run("status deployment/harness").stdout
     assert ("no config" in shown, "✘ NotShared" in shown) == (True, True)
+
+
+def test_a_tenant_sees_an_outage_its_end_a_bypass_and_a_policy_that_blocks_the_route(rig, owner, act_as):
+    team = team_of(rig, owner, bound=False)
+    team.create(workload(endpoint=None))
+    policy = {"metadata": {"name": "deny"}, "spec": {"podSelector": {}, "policyTypes": ["Egress"]}}
+    team.api.create(f"/apis/networking.k8s.io/v1/namespaces/{team.namespace}/networkpolicies", policy)
+    act_as(team, "--clusterrole=edit")
+    assert "NetworkPolicy deny" in run(f"bind deployment/harness {owner.namespace}/main").stderr
+    assert "NetworkPolicy deny" in run("status deployment/harness").stdout
+
+    owner.judge = lambda _: verdict("Unauthorized")
+    for _ in range(3):
+        owner.resniff()
+    message = team.wait_event("NotServing")
+    assert all(text in message for text in ("(Unauthorized)", "refuses the endpoint's key", owner.namespace))
+    found = run_json("status deployment/harness")
+    assert (found["reason"], found["message"]) == ("NotServing", message)
+
+    owner.judge = lambda _: verdict()
+    owner.resniff()
+    team.wait_event("Serving")
+    assert run_json("status deployment/harness")["reason"] == "Synced"
+    team.kubectl("set", "env", "deployment/harness", "SH_REQUIRE_AUTH=true")
+    assert run_json("status deployment/harness")["reason"] == "ConfigBypassed"
 
 
 def test_binding_to_an_endpoint_of_ones_own_drops_the_other_namespace(rig, owner):

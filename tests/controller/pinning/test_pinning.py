@@ -182,7 +182,8 @@ def test_without_the_right_an_endpoint_says_so_and_heals_once_it_is_granted(unat
         with Operator(tenant.cluster, webhook=False):
             tenant.onboard("plain")
             tenant.endpoint(pinSecrets=True)
-            assert "rbac.writeSecrets" in condition(tenant.wait("Ready", "PinFailed"), "Ready")["message"]
+            message = condition(tenant.wait("Ready", "PinFailed"), "Ready")["message"]
+            assert "rbac.writeSecrets" in message and "`pinSecrets: false`" in message
             assert (len(tenant.sniffs), tenant.copies()) == (1, [])
             install_chart(tenant.cluster)
             tenant.wait("Ready", "Verified")

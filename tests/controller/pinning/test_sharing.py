@@ -153,6 +153,22 @@ def test_a_look_alike_is_reported_and_left_alone(rig, unattended):
     assert [team.api.get(team.core("secrets", name))["metadata"]["uid"] for team in teams[1:]] == uids[1:]
 
 
+def test_copies_made_under_a_lost_revision_key_are_still_taken_back(rig, unattended):
+    owner = unattended
+    with Operator(rig.cluster, webhook=False):
+        owner.onboard(**sharing(owner))
+        staying, leaving = team_of(rig, owner), team_of(rig, owner)
+        old = owner.wait_synced(count=2)
+        leaving.create(workload("Pod", "running", endpoint=None) | {"spec": leaving.template()["spec"]})
+    leaving.label(llm=None)
+
+    with Operator(rig.cluster, f"--revision-key-secret=key-{owner.namespace}", webhook=False):
+        leaving.wait_copies()
+        owner.wait_new_revision(old)
+        for each in (owner, staying):
+            each.wait_copies(copy_of(owner))
+
+
 def test_a_teams_deleted_copy_comes_back_even_without_the_source(rig, owner):
     team = team_of(rig, owner)
     owner.wait_synced()

@@ -23,6 +23,8 @@ CHANGES = {
     "a patch to be tried again": (look(OLD), look(OLD, obstacle=Obstacle("Pending", "Our patch failed")), []),
     "warned": (look(NEW), WARNED, [("ConfigBypassed", True)]),
     "still warned": (WARNED, WARNED, []),
+    "bound, and bypassed": (None, WARNED, [("Configured", False), ("ConfigBypassed", True)]),
+    "no longer bypassed": (WARNED, look(NEW), [("Configured", False)]),
 }
 
 

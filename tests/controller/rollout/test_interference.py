@@ -140,15 +140,22 @@ def test_rollout_undo_says_what_to_do_instead(tenant):
         assert (tenant.env()["SH_MODEL"], tenant.replica_sets()) == ("newer", 3)
 
 
-def test_a_warning_is_given_at_apply_in_the_status_and_as_an_event(tenant):
+def test_a_bypass_is_told_at_apply_in_the_status_and_as_an_event_until_it_is_allowed(tenant):
     tenant.onboard()
 
     done = tenant.kubectl("apply", "--filename=-", manifest=workload(env={"SH_REQUIRE_AUTH": "true"}))
 
-    [warning] = tenant.wait_synced()["workloads"][0]["warnings"]
-    assert "SH_REQUIRE_AUTH=true" in warning
-    assert warning in done.stderr
+    tenant.wait("WorkloadsSynced", "ConfigBypassed")
+    status = tenant.wait("RolledOut", "RolledOut")
+    assert [each["type"] for each in status["conditions"] if each["status"] != "True"] == ["WorkloadsSynced"]
+    message = status["workloads"][0]["message"]
+    assert "SH_REQUIRE_AUTH=true" in message and message in done.stderr
     wait_events(tenant, "Configured", "ConfigBypassed")
+
+    tenant.kubectl("annotate", "deployment/harness", "modelendpoint.dev/allow-bypass=true")
+
+    assert "warnings" not in tenant.wait_synced()["workloads"][0]
+    assert (tenant.env()["SH_MODEL"], tenant.replica_sets()) == ("good", 1)
 
 
 @contextmanager

@@ -1,11 +1,14 @@
 """Waves, maxInFlight and stalls, with the real Deployment controller."""
 
+import time
 from datetime import UTC, datetime
 
 import pytest
 
 from hack.installation import Operator
 from hack.process import wait_for
+from modelendpoint.api.names import REVISION_ANNOTATION as REVISION
+from modelendpoint.controller.pinning import sweeper
 from tests.controller.appliers import APPLIERS, replace
 from tests.controller.pinning.teams import sharing, team_of
 from tests.controller.rollout.fleet import agent, models, run_until
@@ -131,13 +134,48 @@ def test_a_workload_is_told_when_its_stall_has_ended(tenant):
 
 
 def test_the_way_back_from_a_fallback_that_has_an_earlier_route_does_not_wait(tenant):
-    stuck_canary(tenant, fallback={"name": "spare"})
+    tenant.onboard(model="newer", fallback={"name": "spare"})
     tenant.onboard("spare")
+    tenant.edit(model="good")
+    tenant.wait_status(lambda status: len(status["history"]) == 2)
+    tenant.edit(model="crash")
+    tenant.wait_status(lambda status: len(status["history"]) == 3)
+    APPLIERS[0](tenant, [agent("canary", -1), agent("b")])
     tenant.annotate("failover", "true")
-    tenant.wait_env("SH_MODEL", "good", name="canary")
-    tenant.wait_synced(count=3)
+    tenant.wait_env("SH_MODEL", "good", name="b")
+    tenant.wait_synced(count=2)
     tenant.annotate("failover", None)
     tenant.wait_env("SH_MODEL", "crash", name="b")
+
+
+def test_a_stalled_revision_is_held_through_a_failover_a_revert_and_the_canarys_deletion_until_it_is_released(tenant):
+    fleet = stuck_canary(tenant, pinSecrets=True, fallback={"name": "spare"})
+    revision = tenant.wait("RolledOut", "RolloutStalled")["revision"]
+    tenant.onboard("spare", model="spare")
+
+    tenant.annotate("failover", "true")
+    tenant.wait_env("SH_MODEL", "spare", name="b")
+    rolled_out(tenant)
+    earlier = tenant.status()["history"][0]
+    time.sleep(sweeper.GRACE_SECONDS + 2 * sweeper.TICK_SECONDS)  # No pod refers to the earlier revision's copy now.
+    tenant.annotate("failover", None)
+    wait_for(lambda: models(tenant) == STUCK, "the way back")
+    assert (tenant.key(name="a"), tenant.template(name="a")["metadata"]["annotations"][REVISION]) == ("key-1", earlier)
+
+    tenant.edit(model="good")
+    tenant.wait_env("SH_MODEL", "good", name="canary")
+    tenant.api.delete(tenant.path("Deployment", "canary"))
+    tenant.edit(model="crash")
+    status = tenant.wait("RolledOut", "RolloutStalled")
+    assert f"release-revision={revision}" in condition(status, "RolledOut")["message"]
+    assert "Deployment canary" in tenant.wait_event("RolloutStalled", "a")
+    fleet[1]["spec"]["template"]["spec"]["containers"][0]["image"] = "harness:2"
+    APPLIERS[0](tenant, fleet[1:])
+    tenant.settle()
+    assert models(tenant) == {"a": "good", "b": "good"}
+
+    tenant.annotate("release-revision", revision)
+    wait_for(lambda: set(models(tenant).values()) == {"crash"}, "the release")
 
 
 @pytest.mark.parametrize("fault", ["lost", "refused"])

@@ -24,6 +24,20 @@ def test_the_first_troubled_workload_is_named_and_unlisted_ones_are_counted_too(
     assert [condition.message for condition in status.conditions] == ["Deployment EnvConflict-00 (and 24 more): Why."]
 
 
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("Synced", ("False", "ConfigBypassed")),
+        ("Waiting", ("Unknown", "Waiting")),
+        ("EnvConflict", ("False", "EnvConflict")),
+    ],
+)
+def test_a_bypass_hides_neither_a_rollout_nor_a_workload_without_the_config(other, expected):
+    [synced] = with_workloads(Status(), states("ConfigBypassed", 1) + states(other, 1), datetime.now(UTC)).conditions
+
+    assert (synced.status, synced.reason) == expected
+
+
 def test_a_workload_with_a_warning_is_listed_and_named_though_it_is_synced():
     warned = WorkloadState(kind="StatefulSet", name="z", reason="Synced", warnings=["Mind this."])
 

@@ -35,14 +35,16 @@ class Namespace:
     def __init__(self, waves, kind="Deployment", obstacles=None, **rollout):
         self.waves, self.kind, self.obstacles = waves, kind, obstacles or {}
         self.rollout, self.now, self.status = Rollout.model_validate(rollout), NOON, Status()
-        self.spec = {"replicas": 1}
+        self.spec, self.specs, self.env, self.released = {"replicas": 1}, {}, None, ""
         self.pods, self.moved, self.looks = dict.fromkeys(waves, UP), [], {}
 
     def turn(self, seconds=0, **pods):
         """Return the workloads that it moves."""
         self.now, self.pods = self.now + timedelta(seconds=seconds), self.pods | pods
         keys, before = [ObjectKey(Resource("apps/v1", "any"), "n", name) for name in self.waves], len(self.moved)
-        group = Group.begin(ACTIVE, keys, self.rollout, self.status, several_waves=True)
+        group = Group.begin(
+            ACTIVE, keys, self.rollout, self.status.namespace("n"), several_waves=True, released_revision=self.released
+        )
         group.looks = {key: self._look(key.name, admitted=False) for key in keys}
         while admitted := group.next_turn(self.now):
             group.looks |= {key: self._look(key.name, admitted=True) for key in admitted}
@@ -58,7 +60,13 @@ class Namespace:
             self.moved.append(name)
             self.pods[name] = STARTING
         waits = name not in self.moved and not admitted
-        workload = live(self.kind, self.spec, None if name in self.moved else config("r0"), **self.pods[name])
+        workload = live(
+            self.kind,
+            self.spec | self.specs.get(name, {}),
+            None if name in self.moved else config("r0"),
+            self.env,
+            **self.pods[name],
+        )
         workload["metadata"] |= {"name": name, "annotations": {"modelendpoint.dev/wave": str(self.waves[name])}}
         patched = Patched(
             workload,
@@ -139,6 +147,77 @@ def test_a_stall_stops_the_rest_and_outlasts_a_restart(kind, pods, seconds, stal
         namespace.restart()
         assert (namespace.turn(1) + namespace.turn(10), namespace.status.namespaces[0].stalled) == ([], f"{kind} a")
         assert namespace.turn(a=UP) + namespace.turn(5) == ["c"]
+
+
+def stalled_canary():
+    namespace = Namespace({"canary": 0, "a": 1, "b": 2})
+    namespace.turn()
+    namespace.turn(1, canary=progressing("ProgressDeadlineExceeded", ago=-1))
+    assert namespace.status.namespaces[0].stalled == "Deployment canary"
+    return namespace
+
+
+def scale_to_zero(namespace):
+    namespace.specs["canary"], namespace.pods["canary"] = {"replicas": 0}, {}
+
+
+def delete(namespace):
+    del namespace.waves["canary"]
+
+
+def move_to_the_last_wave(namespace):
+    scale_to_zero(namespace)
+    namespace.waves["canary"] = 9
+
+
+def scale_to_zero_and_up(namespace):
+    """With `maxUnavailable: 1`, a Deployment of one replica is Available without a pod."""
+    scale_to_zero(namespace)
+    namespace.turn()
+    namespace.specs = {}
+    namespace.pods["canary"] = DOWN | {"conditions": [{"type": "Available", "status": "True"}]}
+
+
+@pytest.mark.parametrize("change", [scale_to_zero, delete, move_to_the_last_wave, scale_to_zero_and_up])
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_stalled_route_is_held_until_the_canarys_pods_have_run_it(change, restarts):
+    namespace = stalled_canary()
+    change(namespace)
+    for seconds in (1, 10, 3600):
+        if restarts:
+            namespace.restart()
+        assert (namespace.turn(seconds), namespace.status.namespaces[0].stalled) == ([], "Deployment canary")
+
+    namespace.waves["canary"], namespace.specs = 0, {}
+    assert namespace.turn(canary=UP) == []
+    assert namespace.plan.wake == namespace.now + timedelta(seconds=5)
+    assert namespace.turn(5) == ["a"]
+
+
+@pytest.mark.parametrize("change", [lambda _: None, delete])
+def test_a_person_releases_a_stalled_route_by_its_revision(change):
+    namespace = stalled_canary()
+    change(namespace)
+    namespace.released = "r0"
+    assert namespace.turn(1) == []
+    namespace.released = "r1-earliervalues"
+    assert [namespace.turn(1), namespace.turn(1), namespace.turn(a=UP) + namespace.turn(5)] == [["a"], [], ["b"]]
+    assert namespace.status.namespaces[0].unfinished is None
+
+
+def test_each_workload_that_stalled_has_to_run_the_route():
+    namespace, stuck = Namespace({"canary": 0, "other": 0, "a": 1}), progressing("ProgressDeadlineExceeded", ago=-1)
+    namespace.turn()
+    namespace.turn(1, canary=stuck, other=stuck)
+    del namespace.waves["other"]
+    assert namespace.turn(canary=UP) + namespace.turn(60) == []
+
+
+def test_a_workload_that_bypasses_the_config_holds_no_wave():
+    namespace = Namespace({"canary": 0, "a": 1})
+    namespace.env = {"SH_REQUIRE_AUTH": "true"}
+    assert namespace.turn() + namespace.turn(canary=UP) + namespace.turn(5) == ["canary", "a"]
+    assert namespace.looks["canary"].state.reason == "ConfigBypassed"
 
 
 def test_a_canary_that_runs_a_while_between_crashes_stalls_in_the_end():

@@ -40,11 +40,13 @@ def ending_of(endpoint: Json) -> Ending | None:
     refused = Ending(False, not_ready) if ready.status == "False" else None
     if synced.reason == WorkloadReason.PENDING:
         return refused
-    if any(_is_under_way(state, blocked=synced.status == "False") for state in status.namespaces or []):
+    # A workload that bypasses the config has taken it, and stops no rollout.
+    blocked = synced.status == "False" and synced.reason != WorkloadReason.CONFIG_BYPASSED
+    if any(_is_under_way(state, blocked=blocked) for state in status.namespaces or []):
         return None
     if rolled.reason in (WorkloadReason.ROLLOUT_STALLED, WorkloadReason.STALE_PODS):
         return Ending(False, f"{rolled.reason}: {rolled.message}")
-    if synced.status == "False":
+    if blocked:
         return Ending(False, f"{synced.reason}: {synced.message}")
     if synced.reason == WorkloadReason.WAITING:
         return None  # In a wave that the status does not list.

@@ -10,7 +10,9 @@ from modelendpoint.cli.egress.policies import Backend, Destination, blocking_pol
 from modelendpoint.harness.entries import url_of
 from modelendpoint.kube.client import ApiError, Kube
 from modelendpoint.kube.resources import Resource
-from modelendpoint.projection.kinds import Kind
+from modelendpoint.projection.kinds import Kind, template_of
+from modelendpoint.projection.record import record_of
+from modelendpoint.projection.sharing import endpoint_of
 
 POLICIES = Resource("networking.k8s.io/v1", "networkpolicies")
 SERVICES = Resource("v1", "services")
@@ -26,19 +28,22 @@ class Egress:
         self._destinations: dict[str, dict[str, Destination]] = defaultdict(dict)
 
     async def warnings(self, kind: Kind, workload: Json, endpoints: list[Json]) -> list[str]:
-        """One for each endpoint whose route the workload's pods cannot reach."""
+        """One for each endpoint whose route the workload's pods cannot reach.
+
+        A tenant may read no endpoint. Without `endpoints`, the route is the one in the workload's own env.
+        """
         namespace = workload["metadata"]["namespace"]
         if namespace not in self._policies:
             self._policies[namespace] = await items_if_allowed(self._kube, POLICIES.path(namespace))
         if not self._policies[namespace]:
             return []
         warnings, destinations = [], self._destinations[namespace]
-        for endpoint in endpoints:
-            url = _url_of(endpoint)
+        routes = {endpoint["metadata"]["name"]: _url_of(endpoint) for endpoint in endpoints}
+        for name, url in (routes or _own_route(kind, workload)).items():
             if url not in destinations:
                 destinations[url] = await _destination(self._kube, url, namespace)
             if blocking := blocking_policies(self._policies[namespace], kind, workload, destinations[url]):
-                warnings.append(_warning(blocking, endpoint["metadata"]["name"], destinations[url]))
+                warnings.append(_warning(blocking, name, destinations[url]))
         return warnings
 
 
@@ -48,6 +53,12 @@ def _warning(policies: list[str], endpoint: str, destination: Destination) -> st
         f"NetworkPolicy {', '.join(policies)} lets none of its pods reach {where}, the route of {endpoint}, "
         "whatever the sniff finds. Add an egress rule for it."
     )
+
+
+def _own_route(kind: Kind, workload: Json) -> dict[str, str]:
+    record = record_of(template_of(kind, workload))
+    name = "/".join(filter(None, endpoint_of(workload, ""))) or "its endpoint"
+    return {name: url} if record and (url := url_of(record.env)) else {}
 
 
 def _url_of(endpoint: Json) -> str:

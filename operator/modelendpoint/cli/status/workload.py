@@ -7,19 +7,22 @@ import click
 from modelendpoint.api.base import Json
 from modelendpoint.api.names import ENDPOINT_LABEL, FIELD_MANAGER
 from modelendpoint.api.reasons import WorkloadReason
-from modelendpoint.api.status import status_of
+from modelendpoint.api.status import Status, status_of
 from modelendpoint.cli.cluster.client import get_if_allowed
 from modelendpoint.cli.cluster.workload_ref import WorkloadRef
 from modelendpoint.cli.cluster.workloads import get_workload
+from modelendpoint.cli.egress.warnings import Egress
 from modelendpoint.cli.status.times import relative
 from modelendpoint.cli.terminal.output import field, heading, marked
 from modelendpoint.harness.entries import model_of, url_of
 from modelendpoint.kube.client import Kube
 from modelendpoint.kube.resources import ENDPOINTS, EVENTS
 from modelendpoint.projection.kinds import template_of
+from modelendpoint.projection.outages import NOT_SERVING, SERVING, is_on_other_route, outage_message
 from modelendpoint.projection.ownership import is_served_by_parent
 from modelendpoint.projection.record import record_of
 from modelendpoint.projection.sharing import endpoint_of
+from modelendpoint.projection.warnings import why_bypassed
 
 SHOWN_EVENTS = 5
 _GOOD = {WorkloadReason.SYNCED: True, WorkloadReason.PENDING: None, WorkloadReason.WAITING: None, "Unbound": None}
@@ -29,12 +32,21 @@ async def describe(kube: Kube, ref: WorkloadRef) -> Json:
     workload = await get_workload(kube, ref)
     record, (home, name) = record_of(template_of(ref.kind, workload)), endpoint_of(workload, kube.namespace)
     events = await _events(kube, workload["metadata"]["uid"])
+    outage = None
     if record and (is_served_by_parent(ref.kind, workload) or (ref.kind.one_off and not name)):
         state = WorkloadReason.SYNCED.value, "It has the config of the workload that made it. Look at that one."
     elif not name:
         state = "Unbound", f"It has no label {ENDPOINT_LABEL}."
     else:
-        state = await _as_listed(kube, ref, home, name) or _as_told(events, holds=record is not None)
+        status = status_of(await get_if_allowed(kube, ENDPOINTS.path(home, name)) or {})
+        state = _as_listed(status, ref, kube.namespace, home) or _as_told(events, holds=record is not None)
+        outage = _outage(status, home, name, record.revision if record else None, events)
+        if state[0] == WorkloadReason.SYNCED and (bypass := why_bypassed(ref.kind, workload)):
+            state = WorkloadReason.CONFIG_BYPASSED.value, bypass
+        if state[0] == WorkloadReason.NOT_SHARED:
+            outage = None
+        elif state[0] == WorkloadReason.SYNCED and outage:
+            state = NOT_SERVING, outage
     return {
         "workload": str(ref),
         "namespace": kube.namespace,
@@ -46,6 +58,8 @@ async def describe(kube: Kube, ref: WorkloadRef) -> Json:
         "pinnedSecret": record and record.pinned_secret,
         "reason": state[0],
         "message": state[1],
+        "outage": outage,
+        "warnings": await Egress(kube).warnings(ref.kind, workload, []),
         "events": events[-SHOWN_EVENTS:],
     }
 
@@ -61,6 +75,10 @@ def print_workload(found: Json, now: datetime) -> None:
     if found["pinnedSecret"]:
         field("Pinned", f"in Secret {found['pinnedSecret']}")
     click.echo(marked(_GOOD.get(found["reason"], False), f"{found['reason']}: {found['message']}"))
+    if found["outage"] and found["reason"] != NOT_SERVING:
+        click.echo(marked(False, f"{NOT_SERVING}: {found['outage']}"))
+    for warning in found["warnings"]:
+        click.echo(marked(False, f"Warning: {warning}"))
     if found["events"]:
         heading("Events")
     for event in found["events"]:
@@ -75,12 +93,19 @@ async def _events(kube: Kube, uid: str) -> list[Json]:
     return [{"time": it["lastTimestamp"]} | {key: it[key] for key in ("type", "reason", "message")} for it in ordered]
 
 
-async def _as_listed(kube: Kube, ref: WorkloadRef, home: str, name: str) -> tuple[str, str] | None:
-    status = status_of(await get_if_allowed(kube, ENDPOINTS.path(home, name)) or {})
-    tenant = kube.namespace if home != kube.namespace else None
+def _outage(status: Status, home: str, name: str, revision: str | None, events: list[Json]) -> str | None:
+    """From the endpoint's status if the user may read it and it is about this workload's route, or else from events."""
+    if status.active_endpoint == name and not is_on_other_route(status, revision):
+        return outage_message(home, name, status)
+    told = [event for event in events if event["reason"] in (NOT_SERVING, SERVING)]
+    return told[-1]["message"] if told and told[-1]["reason"] == NOT_SERVING else None
+
+
+def _as_listed(status: Status, ref: WorkloadRef, namespace: str, home: str) -> tuple[str, str] | None:
+    tenant = namespace if home != namespace else None
     for state in status.workloads:
         if (state.namespace, state.kind, state.name) == (tenant, ref.kind.name, ref.name):
-            if (namespace := status.namespace(kube.namespace)) and namespace.stalled == state.title:
+            if (rollout := status.namespace(namespace)) and rollout.stalled == state.title:
                 return None  # Its event says why.
             return state.reason.value, " ".join([state.message or "Nothing is amiss.", *(state.warnings or [])])
     return None
@@ -88,7 +113,9 @@ async def _as_listed(kube: Kube, ref: WorkloadRef, home: str, name: str) -> tupl
 
 def _as_told(events: list[Json], *, holds: bool) -> tuple[str, str]:
     """The operator repeats a tenant's trouble before its event expires, so no news is good news."""
-    states = [event for event in events if event["reason"] not in ("ConfigBypassed", "UndoIgnored")]
+    states = [
+        event for event in events if event["reason"] not in ("ConfigBypassed", "UndoIgnored", NOT_SERVING, SERVING)
+    ]
     if states and states[-1]["reason"] != "Configured":
         return states[-1]["reason"], states[-1]["message"]
     if holds:

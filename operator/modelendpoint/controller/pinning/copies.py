@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.reasons import Reason
-from modelendpoint.controller.pinning.copy import Data, endpoint_of_copy, manifest
+from modelendpoint.controller.pinning.copy import Data, claimed_endpoint, endpoint_of_copy, manifest
 from modelendpoint.controller.runtime.cache import version_of
 from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey
 from modelendpoint.controller.runtime.observer import Observer
@@ -30,7 +30,9 @@ class Checked(NamedTuple):
     version: int
     uid: str
     endpoint: EndpointKey | None
-    """None for a Secret that we did not make."""
+    """None for a Secret that we did not make, or made under a revision key that is lost."""
+    claimed: EndpointKey | None
+    """The endpoint whose copy it says it is."""
 
 
 class Copies:
@@ -68,6 +70,23 @@ class Copies:
         if known and known.version == self._observer.cache.version(at):
             return known
         return self._note(at, await self._kube.get(at.path))
+
+    async def owner(self, at: ObjectKey, copy: Checked) -> EndpointKey | None:
+        """The endpoint for whose sake this Secret may be deleted. Only `Checked.endpoint` says that it may be used.
+
+        After the revision key is lost, no earlier copy has a valid digest, and each still holds a credential. So the
+        digest is demanded only where the endpoint's own copy of that name shows that it was made under today's key.
+        """
+        if copy.endpoint or not copy.claimed:
+            return copy.endpoint
+        home = at._replace(namespace=copy.claimed.namespace)
+        original = await self.check(home) if home in self._observer.cache else None
+        return None if original and original.endpoint else copy.claimed
+
+    def is_in_charge_of(self, endpoint: EndpointKey) -> bool:
+        """Whether the endpoint has a copy under our key. Another release has a key, and copies, of its own."""
+        copies = (self._checked.get(at) for at in self._observer.cache.keys(endpoint, SECRETS))
+        return any(copy and copy.endpoint == endpoint for copy in copies)
 
     async def delete(self, at: ObjectKey, copy: Checked) -> None:
         await self._kube.delete(at.path, copy.uid)
@@ -121,14 +140,17 @@ class Copies:
             return None
         self._observer.wrote(SECRETS, secret)
         endpoint = endpoint_of_copy(self._key, at, secret)
-        self._checked[at] = Checked(version_of(secret), secret["metadata"]["uid"], endpoint)
+        self._checked[at] = Checked(
+            version_of(secret), secret["metadata"]["uid"], endpoint, claimed_endpoint(at, secret)
+        )
         return self._checked[at]
 
 
 def _refused(at: ObjectKey, error: ApiError) -> Trouble:
-    if 'cannot create resource "secrets"' in str(error):
-        cause = "The operator may not write Secrets here, which pinSecrets needs."
-        fix = "Write pinSecrets: false in the ModelEndpoint, or set the chart's rbac.writeSecrets to true."
+    # RBAC refuses it, except in the operator's own namespace, where the chart's admission policy does.
+    if 'cannot create resource "secrets"' in str(error) or "rbac.writeSecrets" in str(error):
+        cause = "The operator may not write Secrets here, so it cannot pin the key, as it does by default."
+        fix = "Write `pinSecrets: false` in the endpoint's spec, or set the chart's rbac.writeSecrets to true."
         return Trouble(Reason.PIN_FAILED, f"{cause} {fix}")
     return Trouble(
         Reason.PIN_FAILED, f"The pinned Secret {at.name} was refused, and is tried again: {str(error)[:512]}"

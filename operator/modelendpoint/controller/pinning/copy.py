@@ -57,10 +57,21 @@ def endpoint_of_copy(key: bytes, at: ObjectKey, secret: Json) -> EndpointKey | N
     owner, digest = (
         annotations_of(secret).get(name, "") for name in (names.COPY_OF_ANNOTATION, names.DIGEST_ANNOTATION)
     )
-    is_sealed = secret.get("type") == names.COPY_TYPE and secret.get("immutable")
-    if is_sealed and hmac.compare_digest(digest.encode(), _digest(key, at, owner, secret.get("data", {})).encode()):
+    expected = _digest(key, at, owner, secret.get("data", {}))
+    if _is_sealed(secret) and hmac.compare_digest(digest.encode(), expected.encode()):
         return EndpointKey(*owner.split("/"))
     return None
+
+
+def claimed_endpoint(at: ObjectKey, secret: Json) -> EndpointKey | None:
+    """The endpoint whose copy it is by its name, type and annotation, which anyone can write."""
+    namespace, _, name = annotations_of(secret).get(names.COPY_OF_ANNOTATION, "").partition("/")
+    has_name = at.name.rpartition("-pinned-")[0] == name
+    return EndpointKey(namespace, name) if _is_sealed(secret) and has_name else None
+
+
+def _is_sealed(secret: Json) -> bool:
+    return secret.get("type") == names.COPY_TYPE and bool(secret.get("immutable"))
 
 
 def _redirected(env: list[Json], refs: dict[str, KeyRef]) -> list[Json]:

@@ -9,15 +9,17 @@ import json
 import logging
 import time
 from collections import defaultdict
+from http import HTTPStatus
 from typing import NamedTuple
 
+from modelendpoint.api.base import Json
 from modelendpoint.api.names import copy_name
-from modelendpoint.api.status import status_of
+from modelendpoint.api.status import Status, status_of
 from modelendpoint.controller.pinning.copies import Copies
 from modelendpoint.controller.pinning.holders import pod_specs
 from modelendpoint.controller.runtime import metrics
 from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey
-from modelendpoint.kube.client import Kube
+from modelendpoint.kube.client import ApiError, Kube
 from modelendpoint.kube.resources import ENDPOINTS
 
 log = logging.getLogger(__name__)
@@ -37,6 +39,8 @@ class Sweeper:
     def __init__(self, kube: Kube, copies: Copies) -> None:
         self._kube, self._copies = kube, copies
         self._unused: dict[ObjectKey, _Unused] = {}
+        self._statuses: dict[EndpointKey, Status] = {}
+        """Those read in this tick, so that a rotation does not read an endpoint once for each of its tenants."""
 
     async def run(self) -> None:
         while True:
@@ -46,6 +50,7 @@ class Sweeper:
                     await self._sweep(namespace, keys)
                 except Exception as error:
                     metrics.report_error(log, "copies", error, namespace=namespace)
+            self._statuses.clear()
 
     def _due(self, now: float) -> dict[str, list[ObjectKey]]:
         self._unused = {key: self._unused.get(key, _Unused(now, now + GRACE_SECONDS)) for key in self._copies.unused()}
@@ -60,11 +65,10 @@ class Sweeper:
     async def _sweep(self, namespace: str, keys: list[ObjectKey]) -> None:
         doomed = {}
         for key in keys:
-            if (
-                (copy := await self._copies.check(key))
-                and copy.endpoint
-                and not await self._is_named(key, copy.endpoint)
-            ):
+            copy = await self._copies.check(key)
+            if not (copy and (owner := await self._copies.owner(key, copy))):
+                continue
+            if (copy.endpoint or self._copies.is_in_charge_of(owner)) and not await self._is_named(key, owner):
                 doomed[key] = copy
         if not doomed:
             return
@@ -78,8 +82,20 @@ class Sweeper:
                 await self._copies.delete(key, copy)
 
     async def _is_named(self, key: ObjectKey, endpoint: EndpointKey) -> bool:
-        """Whether it is the endpoint's own copy of a revision that is verified or being sniffed."""
-        stored = await self._kube.get(ENDPOINTS.path(*endpoint)) if key.namespace == endpoint.namespace else None
-        status = status_of(stored or {})
-        revisions = [each.revision for each in (status.verified, *status.tracks) if each]
+        """Whether the status needs it: to return to after a failover, or at home as verified or being sniffed."""
+        at_home = key.namespace == endpoint.namespace
+        if at_home or endpoint not in self._statuses:
+            self._statuses[endpoint] = status_of(await self._endpoint(endpoint) or {})
+        status = self._statuses[endpoint]
+        states = [state for state in status.namespaces or [] if at_home or state.name == key.namespace]
+        revisions = [state.return_revision for state in states if state.return_revision]
+        revisions += [each.revision for each in (status.verified, *status.tracks) if each and at_home]
         return any(key.name == copy_name(endpoint.name, revision) for revision in revisions)
+
+    async def _endpoint(self, endpoint: EndpointKey) -> Json | None:
+        try:
+            return await self._kube.get(ENDPOINTS.path(*endpoint))
+        except ApiError as error:
+            if error.status != HTTPStatus.FORBIDDEN:
+                raise
+            return None  # Its namespace is no longer watched.

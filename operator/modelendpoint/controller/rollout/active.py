@@ -56,6 +56,10 @@ class ActiveConfig(NamedTuple):
         return EndpointKey(self.endpoint.namespace, self.source_name)
 
     @property
+    def is_fallback(self) -> bool:
+        return self.source_name != self.endpoint.name
+
+    @property
     def source_title(self) -> str:
         """As the workload's owner would name it."""
         return "/".join(self.source_key) if self.tenant else self.source_name

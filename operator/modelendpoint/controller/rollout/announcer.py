@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from modelendpoint.api.reasons import WorkloadReason
@@ -14,13 +14,11 @@ from modelendpoint.controller.rollout.active import ActiveConfig
 from modelendpoint.controller.rollout.events import RECOVERED, events_for, last_told, stall_event, trouble_event
 from modelendpoint.controller.rollout.group import Group
 from modelendpoint.controller.rollout.look import Look
+from modelendpoint.controller.rollout.outages import REMIND_AFTER, OutageEvents
 from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey
 from modelendpoint.controller.runtime.observer import WORKLOADS
 from modelendpoint.controller.transitions import Event
 from modelendpoint.kube.client import Kube
-
-# An event is kept for an hour, and a tenant has nothing else to go by.
-REMIND_AFTER = timedelta(minutes=45)
 
 
 class News(NamedTuple):
@@ -28,8 +26,8 @@ class News(NamedTuple):
     key: ObjectKey
     before: WorkloadState | None
     look: Look
-    standing: Event | None
-    """A trouble to tell of even if the workload has not changed."""
+    standing: list[Event]
+    """Troubles to tell of even if the workload has not changed."""
 
 
 class Announcer:
@@ -40,10 +38,12 @@ class Announcer:
         self._unsent: defaultdict[EndpointKey, list[News]] = defaultdict(list)
         self._standing: dict[ObjectKey, tuple[str, datetime]] = {}
         """The reason of each trouble that lasts, and when it was last told."""
+        self._outages = OutageEvents(self._inherited)
 
     def note(self, group: Group, status: Status, now: datetime) -> None:
+        outages = self._outages.due(group, status, now)
         for key, look in group.looks.items():
-            standing = self._due(group, key, now)
+            standing = [event for event in (self._due(group, key, now), outages.get(key)) if event]
             if key in group.before:
                 news = News(group.active, key, self._told(key, group.before[key], look, status), look, standing)
                 self._unsent[group.active.endpoint].append(news)
@@ -56,15 +56,15 @@ class Announcer:
 
     def forget(self, key: ObjectKey) -> None:
         self._standing.pop(key, None)
+        self._outages.forget(key)
 
     async def tell(self, news: News) -> None:
         active, key, before, look, standing = news
         revisions = before.revision if before else None, look.state.revision
         changes = await self._history.changes(active.source_key, active.source, *revisions) if active.source else []
         events = list(events_for(active, active.source_title, before, look, changes))
-        if standing and standing.reason not in {event.reason for event in events}:
-            events.append(standing)
-        await self.send(key, look.uid, events)
+        reasons = {event.reason for event in events}
+        await self.send(key, look.uid, events + [event for event in standing if event.reason not in reasons])
 
     async def send(self, key: ObjectKey, uid: str, events: list[Event]) -> None:
         """One after another, so that they read in their order."""
@@ -81,8 +81,9 @@ class Announcer:
 
     def _due(self, group: Group, key: ObjectKey, now: datetime) -> Event | None:
         look, tenant = group.looks[key], group.active.tenant
-        if key == group.plan.stalled:
-            event = stall_event(group.plan.why)
+        # Once the stalled workload is gone, only those that wait for it can show why nothing moves.
+        if key == group.plan.stalled or (look.waiting and group.stalled and not group.plan.stalled):
+            event = stall_event(group, look)
         elif tenant and not look.is_synced:
             event = trouble_event(look.state)
         else:

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
+from modelendpoint.api.names import RELEASE_ANNOTATION
 from modelendpoint.api.reasons import WorkloadReason
 from modelendpoint.api.status import Status
 from modelendpoint.api.workloads import WorkloadState
 from modelendpoint.controller.rollout.active import ActiveConfig
+from modelendpoint.controller.rollout.group import Group
 from modelendpoint.controller.rollout.look import Look
 from modelendpoint.controller.transitions import Event
 from modelendpoint.projection.warnings import undo_advice
 
 UNBOUND = Event("Unbound", "It no longer names a ModelEndpoint, and has lost its env.")
 RECOVERED = Event("Configured", "Its rollout is no longer stalled.")
-STALL_ADVICE = (
-    "No other workload in its namespace moves until its pods are available. Mend it, or run `modelendpoint rollback`."
-)
 _IN_COURSE = (WorkloadReason.PENDING, WorkloadReason.WAITING)
 
 
@@ -23,7 +22,9 @@ def events_for(
 ) -> Iterator[Event]:
     """`source` names the active endpoint. The webhook's changes show only as a difference in revisions."""
     had, after = before.revision if before else None, look.state
-    if after.reason != WorkloadReason.SYNCED:
+    is_bypassed = after.reason == WorkloadReason.CONFIG_BYPASSED
+    was_troubled = before is not None and before.reason not in (after.reason, WorkloadReason.SYNCED)
+    if not look.is_synced:
         yield from _trouble(active, before, after)
     elif after.revision != had:
         what = f" What changed: {'; '.join(changes)}" if changes else ""
@@ -32,9 +33,12 @@ def events_for(
         yield Event("UndoIgnored", undo_advice(active.endpoint.name, str(had)), warning=True)
     elif look.rewritten:
         yield Event("Configured", f"The config of ModelEndpoint {source}, revision {had}, was written again.")
-    elif before and before.reason != after.reason and (active.tenant or before.reason != WorkloadReason.PENDING):
+    elif was_troubled and (active.tenant or (before and before.reason != WorkloadReason.PENDING)):
         # A tenant cannot read the status, and goes by the last event.
-        yield Event("Configured", f"It has the config of ModelEndpoint {source}, revision {had}, and nothing is amiss.")
+        ending = "." if is_bypassed else ", and nothing is amiss."
+        yield Event("Configured", f"It has the config of ModelEndpoint {source}, revision {had}{ending}")
+    if is_bypassed and not (before and before.reason == after.reason):
+        yield trouble_event(after)
     told = (before.warnings if before else None) or []
     yield from (Event("ConfigBypassed", text, warning=True) for text in after.warnings or [] if text not in told)
 
@@ -53,8 +57,21 @@ def trouble_event(state: WorkloadState) -> Event:
     return Event(state.reason, state.message or "", warning=state.reason not in _IN_COURSE)
 
 
-def stall_event(why: str | None) -> Event:
-    return Event(WorkloadReason.ROLLOUT_STALLED, f"{why} {STALL_ADVICE}", warning=True)
+def stall_event(group: Group, look: Look) -> Event:
+    subject = "" if look.state.title == group.stalled else f"{group.stalled}: "
+    return Event(WorkloadReason.ROLLOUT_STALLED, subject + why_stalled(group), warning=True)
+
+
+def why_stalled(group: Group) -> str:
+    """The cause and the ways out, for a message that has named the workload."""
+    if not group.plan.stalled_on:
+        return f"{group.plan.why} Fix the workload, or run `modelendpoint rollback`."
+    (namespace, name), revision = group.active.endpoint, group.active.revision
+    return (
+        f"{group.plan.why} No other workload in its namespace gets this revision until its pods have run it. "
+        "Fix the workload, or run `modelendpoint rollback`. To roll the revision out anyway, the endpoint's owner "
+        f"runs `kubectl annotate --overwrite -n {namespace} modelendpoint {name} {RELEASE_ANNOTATION}={revision}`."
+    )
 
 
 def _trouble(active: ActiveConfig, before: WorkloadState | None, after: WorkloadState) -> Iterator[Event]:

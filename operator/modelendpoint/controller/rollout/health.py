@@ -26,6 +26,8 @@ class Health(NamedTuple):
     patience: timedelta = PATIENCE
     relapsed: bool = False
     """It has gone down again after it had settled. Coming back is progress once, and then only if it lasts."""
+    proven_time: datetime | None = None
+    """From when its pods count as having run the config, unless they stop before. None while it has no such pods."""
 
     def is_settled(self, now: datetime) -> bool:
         return self.settled_time is not None and self.settled_time <= now
@@ -62,5 +64,8 @@ def health_of(kind: Kind, workload: Json, record: int, rolled_out: bool, last: H
     # A Deployment stops its own clock once a pod has been available, however briefly. We then count its deadline.
     verdict = None if rolled_out else progress.own_verdict(kind, workload, last.since)
     return last._replace(
-        settled_time=settled_time, own_verdict=verdict, patience=progress.deadline_of(workload) or PATIENCE
+        settled_time=settled_time,
+        own_verdict=verdict,
+        patience=progress.deadline_of(workload) or PATIENCE,
+        proven_time=(last.proven_time or now + STEADY) if progress.has_running_pods(kind, workload) else None,
     )

@@ -17,7 +17,7 @@ from modelendpoint.projection.kinds import Kind, annotations_of, template_of
 from modelendpoint.projection.one_offs import is_over
 from modelendpoint.projection.record import revision_of
 from modelendpoint.projection.stages import wave_of
-from modelendpoint.projection.warnings import warnings_for
+from modelendpoint.projection.warnings import other_warnings, why_bypassed
 
 # Both come from a workload, whose owner must not be able to make the endpoint's status too large to store.
 MAX_MESSAGE, MAX_REVISION = 2048, 64
@@ -81,14 +81,18 @@ def look_at(
 ) -> Look:
     stored, obstacle = patched.stored, patched.obstacle
     metadata, template, found = stored["metadata"], template_of(kind, stored), template_of(kind, patched.before)
+    bypass = why_bypassed(kind, stored)
+    # A workload that bypasses the config still holds it, so only its reason differs: it counts as synced in a rollout.
+    trouble = obstacle or (Obstacle(WorkloadReason.CONFIG_BYPASSED, bypass) if bypass else None)
     state = WorkloadState(
         kind=kind.name,
         name=metadata["name"],
         namespace=active.tenant,
-        reason=obstacle.reason if obstacle else WorkloadReason.SYNCED,
-        message=obstacle.message[:MAX_MESSAGE] if obstacle else None,
+        reason=trouble.reason if trouble else WorkloadReason.SYNCED,
+        message=trouble.message[:MAX_MESSAGE] if trouble else None,
         revision=(revision_of(template) or "")[:MAX_REVISION] or None,
-        warnings=[*warnings_for(kind, stored), *filter(None, [patched.warning])] or None,
+        warnings=[*other_warnings(kind, stored), *filter(None, [bypass if obstacle else None, patched.warning])]
+        or None,
     )
     look = _of(stored, state)._replace(
         rewritten=template != found,

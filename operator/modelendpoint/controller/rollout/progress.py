@@ -39,6 +39,14 @@ def is_available(kind: Kind, workload: Json) -> bool:
     return _available(status) >= wanted_pods(kind, workload)
 
 
+def has_running_pods(kind: Kind, workload: Json) -> bool:
+    """Whether pods of its current template are up. A workload without pods is available too, and proves nothing."""
+    if why_rolling(kind, workload) or not is_available(kind, workload):
+        return False
+    # A Knative revision becomes ready only by running a pod, even if it then scales to zero.
+    return kind.named_revisions or 0 < wanted_pods(kind, workload) <= _available(workload.get("status", {}))
+
+
 def wanted_pods(kind: Kind, workload: Json) -> int:
     if kind.name == "DaemonSet":
         return int(workload.get("status", {}).get("desiredNumberScheduled", 0))

@@ -8,15 +8,22 @@ from zlib import crc32
 from modelendpoint.api import names
 from modelendpoint.api.reasons import WorkloadReason
 from modelendpoint.api.status import Status
-from modelendpoint.api.workloads import MAX_NAMESPACES, NamespaceState, WorkloadState
+from modelendpoint.api.workloads import WorkloadState
 from modelendpoint.controller.conditions import Finding, updated
 from modelendpoint.controller.rollout.active import ActiveConfig
-from modelendpoint.controller.rollout.events import STALL_ADVICE
+from modelendpoint.controller.rollout.events import why_stalled
 from modelendpoint.controller.rollout.group import Group
 
 LISTED = 20
 NAMED_PODS = 10
-_RANK = {WorkloadReason.PENDING: 1, WorkloadReason.WAITING: 2, WorkloadReason.SYNCED: 3}
+# A bypass stops nothing, so it must not hide that a rollout is still under way.
+_RANK = {
+    WorkloadReason.PENDING: 1,
+    WorkloadReason.WAITING: 2,
+    WorkloadReason.CONFIG_BYPASSED: 3,
+    WorkloadReason.SYNCED: 4,
+}
+_UNDER_WAY = (WorkloadReason.PENDING, WorkloadReason.WAITING)
 
 
 def summarised(
@@ -24,8 +31,6 @@ def summarised(
 ) -> Status:
     looks = [look for group in groups for look in group.looks.values()]
     counted, aside = ([look.state for look in looks if look.aside == flag] for flag in (False, True))
-    namespaces = nsmallest(MAX_NAMESPACES, (group.state() for group in groups if group.looks), key=_busy_first)
-    status = status.model_copy(update={"namespaces": sorted(namespaces, key=lambda state: state.name) or None})
     rolling = {title: why for group in groups for title, why in _causes(group).items()}
     finding = rolled_out(home, rolling, stale_pods)
     if finding.reason == WorkloadReason.ROLLING:
@@ -81,15 +86,11 @@ def _causes(group: Group) -> dict[str, str]:
 
 
 def _stalled(groups: list[Group]) -> Finding | None:
-    stalls = sorted((group.looks[key].state.title, group.plan.why) for group in groups if (key := group.plan.stalled))
+    stalls = sorted((title, why_stalled(group)) for group in groups if (title := group.stalled))
     if not stalls:
         return None
     (title, why), more = stalls[0], _and_more(len(stalls) - 1)
-    return Finding("False", WorkloadReason.ROLLOUT_STALLED, f"{title}{more}: {why} {STALL_ADVICE}")
-
-
-def _busy_first(state: NamespaceState) -> tuple[bool, bool, str]:
-    return not state.shared, all(wave.rolled_out == wave.workloads for wave in state.waves), state.name
+    return Finding("False", WorkloadReason.ROLLOUT_STALLED, f"{title}{more}: {why}")
 
 
 def _troubled_first(state: WorkloadState) -> tuple[int, bool, str, str, str]:
@@ -104,7 +105,7 @@ def _synced(first: WorkloadState | None, states: list[WorkloadState]) -> Finding
         return Finding("True", first.reason, f"Every workload holds the active config.{warning}")
     more = sum(state.reason != WorkloadReason.SYNCED for state in states) - 1
     message = f"{first.title}{f' (and {more} more)' if more else ''}: {first.message}"
-    return Finding("Unknown" if first.reason in _RANK else "False", first.reason, message)
+    return Finding("Unknown" if first.reason in _UNDER_WAY else "False", first.reason, message)
 
 
 def _and_more(count: int) -> str:

@@ -45,7 +45,7 @@ class Tenants:
             if labels is None or selects(supply.share, labels):
                 continue
             try:
-                if (copy := await self._copies.check(at)) and copy.endpoint == endpoint:
+                if (copy := await self._copies.check(at)) and await self._copies.owner(at, copy) == endpoint:
                     await self._copies.delete(at, copy)
             except REQUEST_ERRORS as error:
                 metrics.report_error(log, "copies", error, key=at.path)

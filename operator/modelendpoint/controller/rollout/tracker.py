@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from modelendpoint.api.status import Status
+from modelendpoint.api.workloads import NamespaceState
 from modelendpoint.controller.rollout.active import ActiveConfig
 from modelendpoint.controller.rollout.finder import POLL_SECONDS, PodFinder
 from modelendpoint.controller.rollout.look import Look, look_at, unreadable, with_old_jobs
@@ -16,7 +17,9 @@ from modelendpoint.controller.runtime import metrics
 from modelendpoint.controller.runtime.cache import Cache
 from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey
 from modelendpoint.controller.runtime.observer import WORKLOADS
-from modelendpoint.projection.stages import wave_of
+from modelendpoint.projection.kinds import template_of
+from modelendpoint.projection.record import revision_of
+from modelendpoint.projection.stages import revision_after_failover, wave_of
 
 log = logging.getLogger(__name__)
 
@@ -73,14 +76,26 @@ class Tracker:
         }
 
     async def look(
-        self, active: ActiveConfig, status: Status, key: ObjectKey, now: datetime, *, admitted: bool
+        self,
+        active: ActiveConfig,
+        status: Status,
+        key: ObjectKey,
+        now: datetime,
+        *,
+        admitted: bool,
+        state: NamespaceState | None,
     ) -> Look | None:
         """Patch the workload if it needs that. None if it is no longer this endpoint's."""
         kind, last = WORKLOADS[key.resource], self.last(key)
         # Two endpoints can have the same revision, so the way back from a fallback may look like an earlier route.
-        admitted |= key in self._seen and self._seen[key].source != active.source_key
+        has_moved = key in self._seen and self._seen[key].source != active.source_key
+        resumes = state if state and state.unfinished_rollout(active.route) and not active.is_fallback else None
+        admitted |= has_moved and not resumes
         try:
             had = None if admitted else self._revision_before(active, status, key)
+            if resumes and not admitted:
+                written = revision_of(template_of(kind, self._cache.get(key) or {}))
+                had = revision_after_failover(resumes, status, had or written) or had
             patched = await self._patcher.sync(active, key, admitted=admitted, had=had)
             look = look_at(kind, patched, last, status, active, now) if patched else None
         except Exception as error:

@@ -1,11 +1,11 @@
 """Whose turn it is in one namespace's rollout. No I/O.
 
-The plan follows from what the workloads hold and how their pods fare. Only the wave that has started and the end of a
-pause are remembered, in the status. So a new leader goes on where the last one stopped.
+The plan follows from what the workloads hold and how their pods fare. Only the wave that has started, the end of a
+pause and the stalls are remembered, in the status. So a new leader goes on where the last one stopped.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from heapq import nsmallest
 from typing import NamedTuple
@@ -19,6 +19,8 @@ from modelendpoint.controller.rollout.progress import REPLACING
 from modelendpoint.controller.runtime.keys import ObjectKey
 
 LISTED_WAVES = 20
+REMEMBERED_STALLS = 3
+_NOT_PROVEN = "Its rollout of this revision stalled, and its pods have not run the revision since."
 
 
 class Plan(NamedTuple):
@@ -32,6 +34,8 @@ class Plan(NamedTuple):
     """Why that one has stalled, or else what the rest wait for."""
     wake: datetime | None = None
     """When time alone changes the plan."""
+    stalled_on: tuple[str, ...] = ()
+    """The titles of the workloads for which the rest are held. They need not exist any more."""
 
 
 class _Member(NamedTuple):
@@ -41,8 +45,19 @@ class _Member(NamedTuple):
     health: Health
 
 
-def plan(looks: Mapping[ObjectKey, Look], rollout: Rollout | None, last: NamespaceState | None, now: datetime) -> Plan:
-    """`last` is what the status says of this namespace, if that is about the same route."""
+def plan(
+    looks: Mapping[ObjectKey, Look],
+    rollout: Rollout | None,
+    last: NamespaceState | None,
+    now: datetime,
+    *,
+    stalled_on: Sequence[str] = (),
+    released: bool = False,
+) -> Plan:
+    """`last` is what the status says of this namespace, if that is about the same route.
+
+    `stalled_on` names the workloads on which this route has stalled before. A `released` route passes over stalls.
+    """
     waves: set[int] = set()
     waiting: list[_Member] = []
     unsettled: list[_Member] = []
@@ -54,15 +69,23 @@ def plan(looks: Mapping[ObjectKey, Look], rollout: Rollout | None, last: Namespa
             waiting.append(_Member(look.wave, key, look, look.health))
         elif not (look.is_synced and (look.bystander or look.health.is_settled(now))):
             unsettled.append(_Member(look.wave, key, look, look.health))
+    unproven = {} if released else _unproven(looks, stalled_on, now)
     if not waves:
         return Plan()
+    if released and waiting:
+        unsettled = [member for member in unsettled if not _has_stalled(member, now)]
     started = last.wave if last and last.wave is not None else min(waves)
     # With nothing left to hold back, a crash after a rollout has ended is not the rollout's.
     result = _watched(
         started, [it for it in unsettled if it.look.is_synced and (waiting or it.look.finished is None)], now
     )
-    if result.stalled or not waiting:
-        return result
+    if not waiting:
+        # Workloads do not count as waiting while the endpoint is suspended or their patch fails.
+        all_have_it = all(look.is_synced for look in looks.values() if look.wave is not None)
+        return result._replace(stalled_on=() if all_have_it else tuple(unproven))
+    if result.stalled or unproven:
+        stalled = [member.look.state.title for member in sorted(unsettled) if _has_stalled(member, now)]
+        return _held(result, looks, unproven, stalled, now)
 
     wave = min(member.wave for member in waiting)
     if earlier := [member for member in unsettled if member.wave < wave]:
@@ -100,14 +123,45 @@ def counted(looks: Mapping[ObjectKey, Look]) -> list[Wave]:
     ]
 
 
+def _unproven(looks: Mapping[ObjectKey, Look], titles: Sequence[str], now: datetime) -> dict[str, ObjectKey | None]:
+    """Those of the titles whose pods have not run the active config, each with its workload if that still exists."""
+    unproven: dict[str, ObjectKey | None] = dict.fromkeys(titles)
+    for key, look in looks.items() if titles else ():
+        if look.state.title in unproven:
+            unproven[look.state.title] = key
+            if (time := _proven_time(look)) and time <= now:
+                del unproven[look.state.title]
+    return unproven
+
+
+def _held(
+    watched: Plan,
+    looks: Mapping[ObjectKey, Look],
+    unproven: dict[str, ObjectKey | None],
+    stalled: list[str],
+    now: datetime,
+) -> Plan:
+    """The plan in which nothing moves. Scaling a stalled workload down or deleting it says nothing of the route."""
+    times = [watched.wake, *(_proven_time(looks[key]) for key in unproven.values() if key)]
+    held = watched._replace(
+        stalled_on=tuple(dict.fromkeys([*unproven, *stalled]))[:REMEMBERED_STALLS],
+        wake=min((time for time in times if time and time > now), default=None),
+    )
+    return held if held.stalled else held._replace(stalled=unproven[held.stalled_on[0]], why=_NOT_PROVEN)
+
+
+def _proven_time(look: Look) -> datetime | None:
+    return look.health.proven_time if look.health and look.is_synced else None
+
+
+def _has_stalled(member: _Member, now: datetime) -> bool:
+    return member.look.is_synced and member.health.stall_time is not None and member.health.stall_time <= now
+
+
 def _watched(started: int, rolling: list[_Member], now: datetime) -> Plan:
     """The first of them that has stalled, and when time alone may make one stall or settle."""
-    stalled, times = [], []
-    for member in rolling:
-        stall_time = member.health.stall_time
-        if stall_time and stall_time <= now:
-            stalled.append(member)
-        times += [stall_time, member.health.settled_time]
+    stalled = [member for member in rolling if _has_stalled(member, now)]
+    times = [time for member in rolling for time in (member.health.stall_time, member.health.settled_time)]
     result = Plan(started, wake=min((time for time in times if time and time > now), default=None))
     if first := min(stalled, default=None):
         cause = first.look.rolling if first.look.rolling != REPLACING else None

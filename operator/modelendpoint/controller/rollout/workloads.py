@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from modelendpoint.api import names
 from modelendpoint.api.reasons import WarningReason
 from modelendpoint.api.status import Status
+from modelendpoint.api.workloads import title_of
 from modelendpoint.controller.conditions import warned
 from modelendpoint.controller.history import History
 from modelendpoint.controller.pinning.copies import PIN_RETRY_SECONDS, Copies
@@ -17,6 +18,7 @@ from modelendpoint.controller.rollout.announcer import Announcer
 from modelendpoint.controller.rollout.events import UNBOUND
 from modelendpoint.controller.rollout.finder import PodFinder, StalePods
 from modelendpoint.controller.rollout.group import Group
+from modelendpoint.controller.rollout.namespaces import NamespaceStates
 from modelendpoint.controller.rollout.patcher import Patcher
 from modelendpoint.controller.rollout.summary import summarised
 from modelendpoint.controller.rollout.tenants import UNREADABLE, Tenants
@@ -46,6 +48,7 @@ class Workloads:
         self._patcher, self._pods = Patcher(kube, observer, copies, history, settings), PodFinder(kube)
         self._tracker = Tracker(self._cache, self._patcher, self._pods)
         self._tenants = Tenants(kube, observer, copies, settings)
+        self._states = NamespaceStates()
         self._announcer = Announcer(kube, history, existing=self._cache.all_keys())
 
     def keys(self, endpoint: EndpointKey) -> list[ObjectKey]:
@@ -82,6 +85,7 @@ class Workloads:
         in_doubt = left or any(group.active.offer == UNREADABLE for group in groups)
         retries = [stale.retry, PIN_RETRY_SECONDS if in_doubt else None, *(look.retry for look in looks)]
         retries += [(group.plan.wake - now).total_seconds() for group in groups if group.plan.wake]
+        status = self._states.write(endpoint, status, [group.state() for group in groups if group.looks])
         return Synced(summarised(status, home, groups, stale.names, now), min(filter(None, retries), default=None))
 
     async def announce(self, endpoint: EndpointKey) -> None:
@@ -103,15 +107,23 @@ class Workloads:
         self._announcer.forget(key)
 
     async def _groups(self, supply: Supply, status: Status) -> list[Group]:
-        by_namespace, groups = defaultdict(list), []
-        for key in self.keys(EndpointKey(supply.namespace, supply.name)):
+        endpoint, by_namespace, groups = EndpointKey(supply.namespace, supply.name), defaultdict(list), []
+        for key in self.keys(endpoint):
             by_namespace[key.namespace].append(key)
+        states = self._states.read(endpoint, status, list(by_namespace))
 
         async def gather(namespace: str) -> None:
             keys = by_namespace[namespace]
             recalled = self._tracker.recall(keys)
             active = await self._tenants.active_in(supply, namespace, afresh=bool(recalled.changed))
-            group = Group.begin(active, keys, supply.rollout, status, several_waves=len(recalled.waves) > 1)
+            group = Group.begin(
+                active,
+                keys,
+                supply.rollout,
+                states.get(namespace),
+                several_waves=len(recalled.waves) > 1,
+                released_revision=supply.released_revision,
+            )
             group.looks = self._tracker.still_true(recalled, active)
             groups.append(group)
 
@@ -122,9 +134,16 @@ class Workloads:
         async def look(work: tuple[Group, ObjectKey, bool]) -> None:
             group, key, admitted = work
             group.before.setdefault(key, self._tracker.last(key))
-            group.take(key, await self._tracker.look(group.active, status, key, now, admitted=admitted))
+            group.take(
+                key, await self._tracker.look(group.active, status, key, now, admitted=admitted, state=group.last)
+            )
 
-        due = ([(group, key, not group.is_staged) for key in group.keys if key not in group.looks] for group in groups)
+        def goes_at_once(group: Group, key: ObjectKey) -> bool:
+            return group.goes_at_once(title_of(WORKLOADS[key.resource].name, key.name, group.active.tenant))
+
+        due = (
+            [(group, key, goes_at_once(group, key)) for key in group.keys if key not in group.looks] for group in groups
+        )
         # The namespaces take turns, so that none waits for a large one, and not all workers for one copy.
         work = [each for each in chain.from_iterable(zip_longest(*due)) if each]
         await _for_each(work, look)
