@@ -12,10 +12,11 @@ from hack.installation import Operator, install_chart
 from hack.kubelet import Kubelet
 from hack.process import wait_for
 from hack.rest import Object
+from modelendpoint.api.checks import DEEP_CHECKS
 
 EXPECTED = {"parser-on": "Verified", "parser-off": "ToolCallAsText", "small-proxy": "Verified"}
 PATIENCE = 300
-# The checks that are skipped would pass, but the model writes slowly on a CPU.
+# A sniff is deep by default. This model passes every deep check, but it takes many minutes to do so on a CPU.
 DEEP = {"depth": "deep", "skip": ["exact-arguments", "long-reply", "many-turns", "reliability"]}
 
 ENDPOINT = """\
@@ -28,6 +29,7 @@ spec:
   model: granite
   auth: {{secretKeyRef: {{name: llama, key: token}}}}
   limits: {{contextWindow: 16384, maxTokens: 1024}}
+  sniff: {{depth: quick}}  # the default is deep, which takes this model many minutes on a CPU
 """
 
 DEPLOYMENT = """\
@@ -83,7 +85,7 @@ def show_results(cluster: LocalCluster) -> None:
         say(f"Why {name} is refused (from `kubectl describe mep {name}`)")
         print(f"Cause: {report['message']}\nHint:  {report['hint']}")
 
-    say("The env that the Deployment got from parser-on")
+    say("The env that the Deployment got from parser-on. Its key is an immutable copy of the one that passed")
     for entry in harness_env(cluster):
         reference = entry.get("valueFrom", {}).get("secretKeyRef")
         value = "<key {key} of Secret {name}>".format(**reference) if reference else entry.get("value", "")
@@ -117,7 +119,8 @@ def run(started: contextlib.ExitStack) -> None:
         expect(cluster, operator, name, expected)
     wait_for(lambda: harness_env(cluster), "the Deployment's env")
 
-    say("small-proxy carries a short call. A deep sniff tries what an agent really sends")
+    say("small-proxy carries a short call. The default, a deep sniff, tries what an agent really sends")
+    print(f"To save time, this one leaves out {len(DEEP['skip'])} of its {len(DEEP_CHECKS)} checks.")
     kubectl(cluster, "patch", "mep", "small-proxy", "--type=merge", "-p", json.dumps({"spec": {"sniff": DEEP}}))
     operator.wait_until(lambda: status(cluster, "small-proxy").get("lastSniff", {}).get("depth") == "deep", PATIENCE)
     expect(cluster, operator, "small-proxy", "RequestRejected")

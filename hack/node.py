@@ -3,7 +3,8 @@
 usage: python -m hack.node COMMAND...
 
 The command gets KUBECONFIG, NODE_IMAGE (the product's image) and NODE_HOST (an address of this machine that
-pods can reach). A cluster that was already up is reused and left up.
+pods can reach). It also gets NODE_RELEASE_IMAGE and NODE_RELEASE_CHART, which are built from the last release's
+commit, so the clone must not be shallow. A cluster that was already up is reused and left up.
 """
 
 import contextlib
@@ -22,6 +23,8 @@ from tests.clients.running import command_for
 from tests.support import pi
 
 IMAGE = "localhost/modelendpoint:test"
+RELEASE = "2bc6983"
+RELEASE_IMAGE = f"localhost/modelendpoint:{RELEASE}"
 KIND_CLUSTER = "modelendpoint"
 TESTNODE = tools.ROOT / "hack" / "testnode"
 
@@ -34,14 +37,18 @@ def possible() -> bool:
     return docker_answers() or (os.geteuid() == 0 and bool(shutil.which("apt-get")))
 
 
-def run(command: list[str], stdout: int | None = None) -> subprocess.CompletedProcess[str]:
-    with _kind() if docker_answers() else _testnode() as launcher:
-        env = os.environ | {"NODE_IMAGE": IMAGE, "PYTHON": sys.executable}
+def run(command: list[str], stdout: int | None = None, release: Path | None = None) -> subprocess.CompletedProcess[str]:
+    """`release` is the last release's source, for a command that needs its image and chart."""
+    images, env = {IMAGE: tools.ROOT}, os.environ | {"NODE_IMAGE": IMAGE, "PYTHON": sys.executable}
+    if release:
+        images[RELEASE_IMAGE] = release
+        env |= {"NODE_RELEASE_IMAGE": RELEASE_IMAGE, "NODE_RELEASE_CHART": str(release / "charts" / "modelendpoint")}
+    with _kind(images) if docker_answers() else _testnode(images) as launcher:
         return subprocess.run([*launcher, *command], env=env, stdout=stdout, text=True)
 
 
 @contextlib.contextmanager
-def _kind() -> Iterator[list[str]]:
+def _kind(images: dict[str, Path]) -> Iterator[list[str]]:
     kind, name = tools.path("kind"), ("--name", KIND_CLUSTER)
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as cleanup:
         kubeconfig = Path(folder, "kubeconfig")
@@ -49,22 +56,31 @@ def _kind() -> Iterator[list[str]]:
             cleanup.callback(_call, kind, "delete", "cluster", *name, "--kubeconfig", kubeconfig)
             _call(kind, "create", "cluster", *name, "--kubeconfig", kubeconfig, "--wait", "3m")
         kubeconfig.write_text(_output(kind, "get", "kubeconfig", *name))
-        _call("docker", "build", "--tag", IMAGE, tools.ROOT)
-        _call(kind, "load", "docker-image", IMAGE, *name)
+        for image, source in images.items():
+            _call("docker", "build", "--tag", image, source)
+            _call(kind, "load", "docker-image", image, *name)
         subnets = json.loads(_output("docker", "network", "inspect", "kind"))[0]["IPAM"]["Config"]
         gateway = next(subnet["Gateway"] for subnet in subnets if "." in subnet.get("Gateway", ""))
         yield ["env", f"KUBECONFIG={kubeconfig}", f"NODE_HOST={gateway}"]
 
 
 @contextlib.contextmanager
-def _testnode() -> Iterator[list[str]]:
+def _testnode(images: dict[str, Path]) -> Iterator[list[str]]:
     testnode = ["env", f"PYTHON={sys.executable}", str(TESTNODE)]
     with contextlib.ExitStack() as cleanup:
         if subprocess.run([*testnode, "running"]).returncode:
             cleanup.callback(_call, *testnode, "down")
             _call(*testnode, "up")
-        _call(*testnode, "build", IMAGE, tools.ROOT)
+        for image, source in images.items():
+            _call(*testnode, "build", image, source)
         yield [*testnode, "run"]
+
+
+def _unpack_release(folder: Path) -> None:
+    archive = subprocess.run(["git", "-C", tools.ROOT, "archive", RELEASE], stdout=subprocess.PIPE)
+    if archive.returncode:
+        sys.exit(f"The upgrade test needs the commit {RELEASE}. In a shallow clone, run `git fetch --unshallow`.")
+    subprocess.run(["tar", "--extract", "--directory", folder], input=archive.stdout, check=True)
 
 
 def _call(*command: object) -> None:
@@ -84,7 +100,7 @@ def main() -> int:
     model.granite()
     pi.command()
     command_for("codex", "")
-    return run(sys.argv[1:]).returncode
+    return run(sys.argv[1:], release=tools.cached("release", RELEASE, _unpack_release)).returncode
 
 
 if __name__ == "__main__":

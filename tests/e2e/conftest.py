@@ -46,6 +46,14 @@ def tenant(cluster, operator):
     namespace.delete()
 
 
+@pytest.fixture
+def team(cluster):
+    """A second namespace, which needs no operator to be installed."""
+    namespace = Tenant(cluster)
+    yield namespace
+    namespace.delete()
+
+
 @pytest.fixture(scope="session")
 def llama(host):
     with llama_server(host=host) as server:

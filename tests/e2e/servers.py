@@ -45,13 +45,14 @@ def serve(host, answer, certificate=None, port=0):
 
 
 class InstantRoute:
-    """A healthy route under /v1, for tests whose subject is not the model."""
+    """A healthy route under /v1 that passes a deep sniff at once, for tests whose subject is not the model."""
 
     def __init__(self):
         self.seen_headers = []
         self.open = threading.Event()  # clear it to hold every reply
         self.open.set()
         self.key = None  # set it to refuse any other
+        self.script = healthy
 
     def __call__(self, path, headers, body):
         self.seen_headers.append(headers)
@@ -59,8 +60,14 @@ class InstantRoute:
         if self.key and headers["Authorization"] != f"Bearer {self.key}":
             return _error(401, "invalid_api_key", "Incorrect API key provided.")
         path = urlsplit(path).path  # a proxy gets the whole URL
-        reply = healthy(Seen("POST" if body else "GET", path, headers, json.loads(body or "{}"), number=0, url=""))
+        seen = Seen("POST" if body else "GET", path, headers, json.loads(body or "{}"), number=0, url="")
+        reply = self.script(seen) or healthy(seen)
         return reply.status, reply.content_type, reply.body
+
+    def keys_seen(self, client=""):
+        """The keys of the requests so far whose User-Agent starts with `client`."""
+        requests = [headers for headers in list(self.seen_headers) if headers.get("User-Agent", "").startswith(client)]
+        return {headers.get("Authorization", "").removeprefix("Bearer ") for headers in requests} - {""}
 
 
 class MortalRoute:

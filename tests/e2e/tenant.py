@@ -1,8 +1,11 @@
 """The chart, and a namespace of someone who uses it, on the cluster that hack/node.py provides."""
 
+import contextlib
 import json
 import os
 import secrets
+import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 
 from hack import tools
@@ -21,6 +24,8 @@ GROUPS = {
     "jobs": "apis/batch/v1",
     "leases": "apis/coordination.k8s.io/v1",
 }
+# It crashes on one model, and has no readiness probe, as many agents have none.
+CRASHING = ["sh", "-c", 'test "$SH_MODEL" = crash && exit 1; trap exit TERM; sleep infinity & wait']
 RESTRICTED = {
     "runAsNonRoot": True,
     "allowPrivilegeEscalation": False,
@@ -34,16 +39,17 @@ def idle_container(name):
     return {"name": name, "image": os.environ["NODE_IMAGE"], "command": command, "securityContext": RESTRICTED}
 
 
-def endpoint(url, name="llm", **spec):
-    defaults = {
-        "protocol": "openai-completions",
-        "baseURL": url,
-        "model": "granite",
-        "auth": {"mode": "none"},
-        "limits": {"contextWindow": 16384, "maxTokens": 1024},
-    }
+def smallest_endpoint(url, name="llm", **spec):
+    """It turns no option on or off, so its sniffs are deep and its key is pinned."""
+    route = {"protocol": "openai-completions", "baseURL": url, "model": "granite", "auth": BEARER}
     identity = {"apiVersion": "modelendpoint.dev/v1alpha1", "kind": "ModelEndpoint", "metadata": {"name": name}}
-    return identity | {"spec": defaults | spec}
+    return identity | {"spec": route | spec}
+
+
+def endpoint(url, name="llm", **spec):
+    """For a test that uses the real model, or is about something else than the sniff: it is quick, and has no key."""
+    usual = {"auth": {"mode": "none"}, "limits": {"contextWindow": 16384, "maxTokens": 1024}}
+    return smallest_endpoint(url, name, **usual | spec | {"sniff": {"depth": "quick"} | spec.get("sniff", {})})
 
 
 def harness(annotations=None):
@@ -59,6 +65,30 @@ def harness(annotations=None):
             "template": {"metadata": {"labels": labels}, "spec": {"containers": [container]}},
         },
     }
+
+
+def agent(name="harness", command=None, wave=None, owner=None):
+    """A harness with a name and a command of its own. `owner` has the endpoint, if that is in another namespace."""
+    manifest = harness(None if wave is None else {"modelendpoint.dev/wave": str(wave)})
+    manifest["metadata"]["name"] = manifest["spec"]["selector"]["matchLabels"]["app"] = name
+    if command:
+        manifest["spec"]["template"]["spec"]["containers"][0]["command"] = command
+    if owner:
+        manifest["metadata"]["labels"] = labels_for(owner)
+    return manifest
+
+
+def labels_for(owner):
+    return {ENDPOINT_LABEL: "llm", f"{ENDPOINT_LABEL}-namespace": owner.name}
+
+
+def shared_with(*teams):
+    selected = {"key": "kubernetes.io/metadata.name", "operator": "In", "values": [team.name for team in teams]}
+    return {"namespaceSelector": {"matchExpressions": [selected]}}
+
+
+def condition(status, type_):
+    return next(each for each in status["conditions"] if each["type"] == type_)
 
 
 def secret(name, **values):
@@ -84,6 +114,27 @@ class Tenant:
 
     def apply(self, *objects):
         self.cluster.apply(*objects, namespace=self.name)
+
+    def refusal(self, *args, manifest=None):
+        """What kubectl says of a write that has to be refused."""
+        done = self.cluster.kubectl(
+            "--namespace", self.name, *args, stdin=manifest and json.dumps(manifest), check=False
+        )
+        assert done.returncode, done.stdout
+        return done.stderr
+
+    def edit(self, **spec):
+        self.api.patch(self.path("modelendpoints", "llm"), {"spec": spec})
+
+    def run_as_editor(self, folder, *args):
+        """What the command line prints for someone who has the role `edit` in this namespace, and no other right."""
+        self.kubectl("create", "rolebinding", "edit", "--clusterrole=edit", f"--serviceaccount={self.name}:default")
+        config = json.loads(self.kubectl("config", "view", "--minify", "--flatten", "--output=json"))
+        config["users"][0]["user"] = {"token": self.kubectl("create", "token", "default").strip()}
+        (folder / "kubeconfig").write_text(json.dumps(config))
+        where = ["--namespace", self.name, "--kubeconfig", folder / "kubeconfig"]
+        done = subprocess.run([sys.executable, "-m", "modelendpoint", *args, *where], capture_output=True, text=True)
+        return " ".join(f"{done.stdout} {done.stderr}".split())
 
     def get(self, plural, name):
         return self.api.get(self.path(plural, name))
@@ -131,6 +182,9 @@ class Tenant:
 
         return wait_for(answered, "the sniff", PATIENCE)
 
+    def sniff_until(self, holds):
+        return wait_for(lambda: holds(status := self.resniff()) and status, "enough sniffs", PATIENCE)
+
     def age_streak(self, minutes):
         """As if the endpoint's present run of passes had begun that long ago."""
         then = (datetime.now(UTC) - timedelta(minutes=minutes)).isoformat(timespec="seconds")
@@ -145,6 +199,10 @@ class Tenant:
     def wait_for_webhook(self):
         """A Service refuses connections for a moment after its pods are Ready."""
         wait_for(lambda: webhook_answers(self.cluster, self.name), "the webhook")
+
+    def leader(self):
+        """In the operator's namespace, the pod that holds the Lease."""
+        return self.get("leases", "op-modelendpoint")["spec"].get("holderIdentity")
 
     def template(self):
         """The harness's pod template, as text."""
@@ -176,15 +234,28 @@ class Tenant:
         return dict(entry.split("=", 1) for entry in self.kubectl("exec", pod, "--", "env", "-0").split("\0") if entry)
 
 
-def install_operator(cluster, *values):
-    """Installs the chart with this build's image, and returns its namespace."""
+def install_operator(cluster, *values, chart=CHART, image=None):
+    """Installs the chart or upgrades to it, by default with this build's image, and returns its namespace."""
     home = Tenant(cluster, OPERATOR_NAMESPACE)
-    repository, tag = os.environ["NODE_IMAGE"].rsplit(":", 1)
+    repository, tag = (image or os.environ["NODE_IMAGE"]).rsplit(":", 1)
     settings = ",".join([f"image.repository={repository}", f"image.tag={tag}", *values])
-    cluster.helm("install", "op", CHART, "--namespace", home.name, "--set", settings, "--wait", "--timeout", "4m")
+    cluster.helm("upgrade", "--install", "op", chart, "-n", home.name, "--set", settings, "--wait", "--timeout", "4m")
     if "webhook.enabled=false" not in values:
         home.wait_for_webhook()
     return home
+
+
+@contextlib.contextmanager
+def stopped(operator):
+    """No replica runs for the length of the block, so the webhook is down too."""
+    replicas = operator.get("deployments", "op-modelendpoint")["spec"]["replicas"]
+    operator.kubectl("scale", "deployment/op-modelendpoint", "--replicas=0")
+    try:
+        wait_for(lambda: not operator.list("pods"), "the operator to stop", PATIENCE)
+        yield
+    finally:
+        operator.kubectl("scale", "deployment/op-modelendpoint", f"--replicas={replicas}")
+        operator.wait_for_webhook()
 
 
 def uninstall_operator(cluster):

@@ -31,6 +31,8 @@ def test_codex_completes_a_tool_call_and_unbinding_leaves_nothing(tenant, host):
         tenant.wait_for_reason("Verified")
         tenant.apply(harness())
         pod = tenant.configured_pod()
+        elsewhere = 'modelendpoint.dev/file-managed_config.toml=model_provider = "other"'
+        assert "modelendpoint" in tenant.refusal("annotate", "pod", pod, "--overwrite", elsewhere)
         binary, *arguments = command_for("codex", PROMPT)
         with binary.open("rb") as program:
             copy = ["exec", "--stdin", pod, "--", "sh", "-c", "cat > /tmp/codex && chmod +x /tmp/codex"]

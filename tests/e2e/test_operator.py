@@ -14,10 +14,6 @@ def names(pods):
     return [pod["metadata"]["name"] for pod in pods]
 
 
-def leader(operator):
-    return operator.get("leases", "op-modelendpoint")["spec"].get("holderIdentity")
-
-
 def test_both_replicas_serve_the_webhook_and_one_leads(tenant, operator, route):
     tenant.apply(endpoint(route.url))
     tenant.wait_for_reason("Verified")
@@ -41,7 +37,7 @@ def test_both_replicas_serve_the_webhook_and_one_leads(tenant, operator, route):
         leading += [pod] if "\nmodelendpoint_leader 1" in metrics else []
 
     assert len(patches) == 2 and patches[0] == patches[1]
-    assert leading == [leader(operator)]
+    assert leading == [operator.leader()]
 
 
 def test_the_operator_runs_under_an_assigned_user_id_with_a_read_only_root(operator):
@@ -54,7 +50,7 @@ def test_the_operator_runs_under_an_assigned_user_id_with_a_read_only_root(opera
 
 def delete(operator, pod):
     operator.api.delete(operator.path("pods", pod))
-    wait_for(lambda: leader(operator) not in (pod, None, ""), "a new leader", PATIENCE)
+    wait_for(lambda: operator.leader() not in (pod, None, ""), "a new leader", PATIENCE)
 
 
 def crash(operator, pod):
@@ -76,7 +72,7 @@ def test_a_sniff_outlives_the_leader_and_rolls_out_once(tenant, operator, route,
     wait_for(lambda: route.seen_headers, "the sniff's first request", PATIENCE)
     sniffs = names(tenant.list("jobs"))
 
-    end(operator, leader(operator))
+    end(operator, operator.leader())
     route.open.set()
 
     tenant.wait_for_reason("Verified")
@@ -94,7 +90,7 @@ def test_an_upgrade_of_the_chart_keeps_the_webhook_and_rolls_no_workload(tenant,
 
     upgrade = ("upgrade", "op", CHART, "--namespace", operator.name, "--reuse-values", "--set", "resync=6m")
     tenant.cluster.helm(*upgrade, "--wait", "--timeout=4m")
-    wait_for(lambda: leader(operator) not in (*old_pods, None, ""), "a new leader", PATIENCE)
+    wait_for(lambda: operator.leader() not in (*old_pods, None, ""), "a new leader", PATIENCE)
     tenant.wait_for_webhook()
     tenant.kubectl("replace", "--filename", "-", stdin=json.dumps(harness()))
 

@@ -7,7 +7,7 @@ import pytest
 
 from hack.process import wait_for
 from tests.e2e.servers import MortalRoute
-from tests.e2e.tenant import BEARER, PATIENCE, endpoint, harness, secret
+from tests.e2e.tenant import BEARER, PATIENCE, condition, endpoint, harness, secret
 
 
 @pytest.fixture
@@ -18,14 +18,6 @@ def routes(tenant, host):
         yield route, spare
 
 
-def condition(status, type_):
-    return next(each for each in status["conditions"] if each["type"] == type_)
-
-
-def sniff_until(tenant, holds):
-    return wait_for(lambda: holds(status := tenant.resniff()) and status, "enough sniffs", PATIENCE)
-
-
 def test_workloads_move_to_the_fallback_and_back(tenant, routes):
     route, spare = routes
     with route.outage("spent credit"):
@@ -33,7 +25,7 @@ def test_workloads_move_to_the_fallback_and_back(tenant, routes):
         assert wait_for(tenant.warnings, "an event")
         assert (condition(first, "Serving")["status"], first["activeEndpoint"]) == ("True", "llm")
 
-        down = sniff_until(tenant, lambda status: condition(status, "Serving")["status"] == "False")
+        down = tenant.sniff_until(lambda status: condition(status, "Serving")["status"] == "False")
         assert down["notServingSince"] == first["failing"]["since"]
         wait_for(lambda: tenant.urls_in_use() == {spare.url}, "the move", PATIENCE)
         assert "FailedOver" in tenant.warnings()
@@ -41,7 +33,7 @@ def test_workloads_move_to_the_fallback_and_back(tenant, routes):
 
     assert tenant.resniff()["activeEndpoint"] == "spare"
     tenant.age_streak(minutes=5)
-    back = sniff_until(tenant, lambda status: status["activeEndpoint"] == "llm")
+    back = tenant.sniff_until(lambda status: status["activeEndpoint"] == "llm")
 
     wait_for(lambda: tenant.urls_in_use() == {route.url}, "the way back", PATIENCE)
     tenant.wait_for_reason("RolledOut", condition="RolledOut")
@@ -54,7 +46,7 @@ def test_with_both_routes_dead_nothing_moves(tenant, routes):
 
     with route.outage("spent credit"), spare.outage("spent credit"):
         assert condition(tenant.get("modelendpoints", "spare")["status"], "Serving")["status"] == "True"
-        sniff_until(tenant, lambda status: condition(status, "Serving")["status"] == "False")
+        tenant.sniff_until(lambda status: condition(status, "Serving")["status"] == "False")
         wait_for(lambda: tenant.get("modelendpoints", "spare")["status"].get("failing"), "its sniff", PATIENCE)
 
         assert tenant.resniff()["activeEndpoint"] == "llm"
@@ -82,9 +74,9 @@ def test_a_paused_deployment_is_synced_but_not_rolled_out(tenant, route):
     assert [tenant.env_of(pod)["SH_MODEL"] for pod in tenant.harness_pods()] == ["granite-2"]
 
 
-def test_a_pod_that_started_with_a_bad_key_is_named_until_it_is_replaced(tenant, route):
+def test_without_pinning_a_pod_that_started_with_a_bad_key_is_named_until_it_is_replaced(tenant, route):
     route.key = "sk-good"
-    tenant.apply(secret("llm", token="sk-good"), endpoint(route.url, auth=BEARER), harness())
+    tenant.apply(secret("llm", token="sk-good"), endpoint(route.url, auth=BEARER, pinSecrets=False), harness())
     sound = tenant.configured_pod()
     tenant.wait_for_reason("RolledOut", condition="RolledOut")
 

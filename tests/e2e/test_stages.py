@@ -6,36 +6,25 @@ import sys
 import pytest
 
 from hack.process import wait_for
-from tests.e2e.tenant import PATIENCE, endpoint, harness
+from tests.e2e.tenant import CRASHING, PATIENCE, agent, endpoint
 
 WAVES = {"canary": 0} | {f"early-{n}": 1 for n in range(4)} | {f"late-{n}": 2 for n in range(5)}
-# With no readiness probe, as many agents have none.
-AGENT = 'test "$SH_MODEL" = crash && exit 1; trap exit TERM; sleep infinity & wait'
 
 
 @pytest.fixture
 def fleet(tenant, route):
     tenant.apply(endpoint(route.url, rollout={"maxInFlight": 3}))
     tenant.wait_for_reason("Verified")
-    manifests = []
-    for name, wave in WAVES.items():
-        manifests.append(manifest := harness({"modelendpoint.dev/wave": str(wave)}))
-        manifest["metadata"]["name"] = manifest["spec"]["selector"]["matchLabels"]["app"] = name
-        manifest["spec"]["template"]["spec"]["containers"][0]["command"] = ["sh", "-c", AGENT]
-    tenant.apply(*manifests)
+    tenant.apply(*(agent(name, CRASHING, wave) for name, wave in WAVES.items()))
     wait_for(lambda: len(tenant.running_pods("app")) == len(WAVES), "the pods", PATIENCE)
     tenant.wait_for_reason("RolledOut", condition="RolledOut")
     return tenant
 
 
-def set_model(tenant, model):
-    tenant.api.patch(tenant.path("modelendpoints", "llm"), {"spec": {"model": model}})
-
-
 def test_with_a_canary_that_crashes_the_other_nine_never_change_and_a_rollback_mends_it(fleet):
     fleet.api.patch(fleet.path("deployments", "canary"), {"spec": {"progressDeadlineSeconds": 25}})
     pods = {pod["metadata"]["uid"] for pod in fleet.running_pods("app,app!=canary")}
-    set_model(fleet, "crash")
+    fleet.edit(model="crash")
 
     assert (
         fleet.wait_for_reason("RolloutStalled", condition="RolledOut")["namespaces"][0]["stalled"]
@@ -53,7 +42,7 @@ def test_with_a_canary_that_crashes_the_other_nine_never_change_and_a_rollback_m
 
 def test_with_a_healthy_one_all_move_in_order_and_within_the_limit_although_the_operator_is_killed(fleet, operator):
     listed = fleet.api.get(fleet.path("deployments"))
-    set_model(fleet, "granite-2")
+    fleet.edit(model="granite-2")
 
     moved, rolling = [], set()
     for _, deployment in fleet.api.watch(

@@ -3,22 +3,18 @@
 import pytest
 
 from hack.process import wait_for
-from tests.e2e.tenant import BEARER, ENDPOINT_LABEL, PATIENCE, Tenant, endpoint, harness, idle_container, secret
+from tests.e2e.tenant import BEARER, PATIENCE, Tenant, agent, endpoint, harness, idle_container, labels_for, secret
 
 
 def keys(tenant, selector="app=harness"):
     return [tenant.env_of(pod["metadata"]["name"])["OPENAI_API_KEY"] for pod in tenant.running_pods(selector)]
 
 
-def labels_for(owner):
-    return {ENDPOINT_LABEL: "llm", f"{ENDPOINT_LABEL}-namespace": owner.name}
-
-
 @pytest.fixture
 def owner(tenant, route):
     route.key = "sk-1"
     share = {"namespaceSelector": {"matchLabels": {"llm": tenant.name}}}
-    tenant.apply(secret("llm", token="sk-1"), endpoint(route.url, auth=BEARER, pinSecrets=True, share=share))
+    tenant.apply(secret("llm", token="sk-1"), endpoint(route.url, auth=BEARER, share=share))
     tenant.wait_for_reason("Verified")
     return tenant
 
@@ -52,10 +48,9 @@ def test_after_a_bad_overwrite_and_after_the_sources_deletion_a_new_pod_has_the_
 
 
 def test_six_teams_roll_once_each_from_one_sniff(owner, new_team, route):
-    teams, manifest = [new_team() for _ in range(6)], harness()
-    manifest["metadata"]["labels"] = labels_for(owner)
+    teams = [new_team() for _ in range(6)]
     for team in teams:
-        team.apply(manifest)
+        team.apply(agent(owner=owner))
     assert [team.configured_pod() and keys(team) for team in teams] == [["sk-1"]] * 6
     requests_in_a_sniff, route.key = len(route.seen_headers), "sk-2"
 
