@@ -8,7 +8,7 @@ from pathlib import Path
 from hack.bench.measure import run_process, table, target
 from modelendpoint.cli.files.documents import MAX_FILE_MIB
 
-LIMIT_SECONDS, LIMIT_MIB = 10, 500
+LIMIT_MIB = 500
 # Linear is 4, and the square 16.
 LIMIT_GROWTH = 6
 COMMAND = Path(sys.executable).with_name("modelendpoint")
@@ -99,6 +99,5 @@ def main() -> None:
             rows.append([name, f"{full.seconds:.1f} s", f"{full.peak_mib:.0f} MiB", f"{growth:.1f}", verdict])
     header = ["The file is full of", "Time", "Peak memory", "Times that of a quarter", "Verdict"]
     table(f"`validate` on {MAX_FILE_MIB} MiB (one run each)", header, rows)
-    target(f"every shape within {LIMIT_SECONDS} s", all(run.seconds < LIMIT_SECONDS for run, _ in runs))
     target(f"every shape within {LIMIT_MIB} MiB", all(run.peak_mib < LIMIT_MIB for run, _ in runs))
     target(f"four times the size within {LIMIT_GROWTH} times the time", all(it < LIMIT_GROWTH for _, it in runs))

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from modelendpoint.api.config import Config
 from modelendpoint.api.history import Entry, changes
-from modelendpoint.api.status import Config
 from tests.support.manifests import SPEC
 
 KEYS = {"Secret llm/token": "1", "Secret llm/team": "1", "ConfigMap ca/pem": "1"}

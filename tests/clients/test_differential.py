@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from modelendpoint.sniff.easing import PLAIN_FIX
+from modelendpoint.sniff.feature_fallback import PLAIN_FIX
 from tests.clients.trial import CLIENTS, Trial
 from tests.sniff.routes.case import edits, without
 from tests.sniff.routes.catalogue import CASES

@@ -5,9 +5,9 @@ import re
 import subprocess
 from dataclasses import dataclass, field, replace
 
-from modelendpoint.api.harnesses import ABILITIES, MOCA
+from modelendpoint.api.harnesses import CAPABILITIES, DEFAULT_HARNESS
 from modelendpoint.api.spec import Spec
-from modelendpoint.harness.connection import ConfigError
+from modelendpoint.harness.base import ConfigError
 from modelendpoint.harness.entries import CA_DIRECTORY
 from modelendpoint.harness.render import files_of, render
 from modelendpoint.harness.resolve import resolve
@@ -19,7 +19,9 @@ from tests.sniff.server import KEY, MODEL, healthy
 
 WORD = "PONG-1234"
 PROMPT = f"Use your bash tool to run: echo {WORD}"
-CLIENTS = [(name, protocol) for name, able in ABILITIES.items() if name != MOCA for protocol in able.protocols]
+CLIENTS = [
+    (name, protocol) for name, able in CAPABILITIES.items() if name != DEFAULT_HARNESS for protocol in able.protocols
+]
 BEARER = {"mode": "bearer", "secretKeyRef": {"name": "llm", "key": "token"}}
 # Scripted routes call the sniff's tool, `bash(command)`. These clients have other names for it.
 RESPELLED = {

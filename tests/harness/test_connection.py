@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from modelendpoint.harness.connection import ConfigError, connection_from_env
+from modelendpoint.harness.base import ConfigError
+from modelendpoint.harness.connection import connection_from_env
 from modelendpoint.harness.proxy import proxy_warning
 
 SECRET = "s3cret-Value-42"

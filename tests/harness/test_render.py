@@ -3,11 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hack.kubelet import expand
-from modelendpoint.api.harnesses import ABILITIES, MOCA
+from modelendpoint.api.harnesses import CAPABILITIES, DEFAULT_HARNESS
 from modelendpoint.api.spec import Spec
 from modelendpoint.harness.connection import connection_from_env
-from modelendpoint.harness.features import needed_features
-from modelendpoint.harness.render import render
+from modelendpoint.harness.render import needed_features, render
 from modelendpoint.harness.resolve import resolve
 from tests.api.specs import BASE, CUSTOM, FROM_SECRET
 from tests.support.manifests import env_of
@@ -55,7 +54,7 @@ def test_a_rits_route():
     ],
 )
 def test_the_features_that_a_route_needs(change, features):
-    assert needed_features(rendered(**change)) == features
+    assert [feature.name for feature in needed_features(rendered(**change))] == features
 
 
 @settings(max_examples=150)
@@ -108,7 +107,7 @@ def test_an_openai_sdk_gets_our_key_and_our_url_or_neither(spec):
 
 
 @settings(max_examples=100)
-@given(st.sampled_from([name for name in ABILITIES if name != MOCA]).flatmap(specs))
+@given(st.sampled_from([name for name in CAPABILITIES if name != DEFAULT_HARNESS]).flatmap(specs))
 def test_any_other_harness_reads_its_env_back_whatever_the_image_holds(spec):
     entries = render(spec)
     connection = connection_from_env(LEFT_IN_THE_IMAGE | resolve(entries, secret))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modelendpoint.api.harnesses import ABILITIES, CHAT, MESSAGES
+from modelendpoint.api.harnesses import CAPABILITIES, CHAT, MESSAGES
 from modelendpoint.api.spec import Spec
 from modelendpoint.harness.connection import connection_from_env
 from modelendpoint.harness.render import known_leaks, render, renderings
@@ -13,7 +13,7 @@ from tests.support.strategies import specs
 
 URL, ELSEWHERE = "https://llm.invalid/llm", "https://elsewhere.invalid"
 BEARER = {"secretKeyRef": {"name": "llm", "key": "token"}}
-ROUTES = [(harness, protocol) for harness, able in ABILITIES.items() for protocol in able.protocols]
+ROUTES = [(harness, protocol) for harness, able in CAPABILITIES.items() for protocol in able.protocols]
 # For each variable that holds a key, the variables in which its readers look for a URL.
 URL_VARIABLES = {
     "OPENAI_API_KEY": ["OPENAI_BASE_URL", "OPENAI_API_BASE"],
@@ -76,7 +76,7 @@ def test_earlier_renderings_are_what_the_releases_wrote():
     assert second == first | {"OPENAI_BASE_URL": URL}
 
 
-@given(st.sampled_from(list(ABILITIES)).flatmap(specs))
+@given(st.sampled_from(list(CAPABILITIES)).flatmap(specs))
 def test_todays_rendering_has_no_known_leak(spec):
     assert known_leaks(render(spec)) == []
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modelendpoint.api.status import Config
+from modelendpoint.api.config import Config
 from modelendpoint.projection.binding import bind, release
 from modelendpoint.projection.kinds import kind_of
 from modelendpoint.projection.patch import diff

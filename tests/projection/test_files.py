@@ -5,9 +5,9 @@ import tomllib
 
 import pytest
 
-from modelendpoint.api.harnesses import ABILITIES
+from modelendpoint.api.config import Config
+from modelendpoint.api.harnesses import CAPABILITIES
 from modelendpoint.api.spec import Spec
-from modelendpoint.api.status import Config
 from modelendpoint.harness.render import render
 from modelendpoint.projection.binding import bind, release
 from modelendpoint.projection.kinds import KINDS, template_of
@@ -20,7 +20,7 @@ CA = {"configMapKeyRef": {"name": "ca", "key": "ca.crt"}}
 
 def config(harness="codex", model="m", url="https://llm.invalid/llm"):
     auth = {"secretKeyRef": {"name": "llm", "key": "token"}}
-    fields = {"harness": harness, "protocol": ABILITIES[harness].protocols[0], "tls": {"caBundle": CA}}
+    fields = {"harness": harness, "protocol": CAPABILITIES[harness].protocols[0], "tls": {"caBundle": CA}}
     spec = Spec.model_validate(fields | {"baseURL": url, "model": model, "auth": auth})
     return Config(revision=f"{harness}-{model}-{len(url)}", env=render(spec), ca_bundle=spec.tls.ca_bundle)
 
@@ -36,7 +36,7 @@ def container(of):
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
-@pytest.mark.parametrize("harness", ABILITIES)
+@pytest.mark.parametrize("harness", CAPABILITIES)
 def test_any_harness_on_any_kind_is_undone_exactly(harness, kind):
     owners = workload(kind.name)
     once = bound(owners, config(harness), kind)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from modelendpoint.projection.binding import Obstacle, bind, place_kept, place_offered, without_reordering
+from modelendpoint.projection.binding import bind, place_kept, place_offered, without_reordering
+from modelendpoint.projection.containers import Obstacle
 from modelendpoint.projection.kinds import kind_of
 from modelendpoint.projection.parts import take_apart
 from tests.projection.workloads import (

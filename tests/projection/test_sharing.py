@@ -2,8 +2,9 @@ import pytest
 
 from modelendpoint.api.spec import Share
 from modelendpoint.api.status import Status
-from modelendpoint.projection.sharing import Supply, selects
-from tests.controller.rollout.looks import VERIFIED
+from modelendpoint.projection.resolved import EndpointState, resolve_binding
+from modelendpoint.projection.sharing import selects
+from tests.controller.rollout.observations import KEY, VERIFIED
 
 
 def requiring(operator, *values):
@@ -35,5 +36,6 @@ def test_without_share_none_is_selected():
 
 def test_an_endpoint_that_has_lost_its_status_takes_nothing_from_tenants_but_an_unshared_fallbacks_config():
     everyone, spare = Share.model_validate({"namespaceSelector": {}}), Status(verified=VERIFIED, history=["r1"])
-    terms = Supply("n", "main", Status(active_endpoint="spare"), spare, share=everyone).for_tenant({})
-    assert (terms.shared, terms.offer.config, terms.withdrawn) == (True, None, {"r1"})
+    endpoint = EndpointState(KEY, Status(active_endpoint="spare"), share=everyone)
+    binding = resolve_binding(endpoint, EndpointState(endpoint.active_key, spare), "team", {})
+    assert (binding.shared, binding.config, binding.withdrawn) == (True, None, {"r1"})

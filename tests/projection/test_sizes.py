@@ -2,12 +2,12 @@
 
 import pytest
 
-from modelendpoint.api.harnesses import ABILITIES
+from modelendpoint.api.harnesses import CAPABILITIES
 from tests.projection.workloads import config, container, stored
 from tests.support.manifests import template_of
 
 MAX_ANNOTATION_BYTES, MAX_VARIABLE_BYTES = 256 * 1024, 128 * 1024
-ROUTES = [(harness, protocol) for harness, able in ABILITIES.items() for protocol in able.protocols]
+ROUTES = [(harness, protocol) for harness, able in CAPABILITIES.items() for protocol in able.protocols]
 FEATURES = {"harness-features": "OpenAIResponses,AnthropicHeaders"}
 
 

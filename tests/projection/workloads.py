@@ -3,8 +3,8 @@
 import copy
 import json
 
+from modelendpoint.api.config import Config
 from modelendpoint.api.spec import Spec
-from modelendpoint.api.status import Config
 from modelendpoint.harness.render import render, renderings
 from modelendpoint.projection.binding import bind
 from modelendpoint.projection.kinds import kind_of

@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 from hack import tools
-from modelendpoint.harness.connection import Connection, connection_from_env
+from modelendpoint.harness.base import Connection
+from modelendpoint.harness.connection import connection_from_env
 from modelendpoint.sniff.agent import TOOLS
 from modelendpoint.sniff.conversation import SYSTEM_PROMPT
 from modelendpoint.sniff.protocols import PROTOCOLS

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.report import Report
-from modelendpoint.harness.connection import Connection
+from modelendpoint.harness.base import Connection
 from modelendpoint.sniff import conversation, protocols
 from modelendpoint.sniff.answers import Refusal
 from modelendpoint.sniff.checks import ADVISORY, REQUIRED

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from modelendpoint.api.reasons import Reason
-from modelendpoint.sniff.lanes import AT_ONCE
+from modelendpoint.sniff.concurrency import AT_ONCE
 from modelendpoint.sniff.tally import CLEAN_CALLS, Tally
 from modelendpoint.sniff.verdict import Finding
 

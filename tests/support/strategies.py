@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from modelendpoint.api.harnesses import ABILITIES, MOCA
+from modelendpoint.api.harnesses import CAPABILITIES, DEFAULT_HARNESS
 from modelendpoint.api.rules import variable_suffix
 from modelendpoint.api.spec import Spec
 
@@ -31,8 +31,8 @@ header_names = st.sampled_from(["X-Team", "x_$$", "PATH", "Node.Options", "9", "
 
 
 @st.composite
-def specs(draw, harness=MOCA):
-    protocol = draw(st.sampled_from(ABILITIES[harness].protocols))
+def specs(draw, harness=DEFAULT_HARNESS):
+    protocol = draw(st.sampled_from(CAPABILITIES[harness].protocols))
     mode = draw(st.sampled_from(["bearer", "custom-header", "none"]))
     literal = text.map(lambda value: {"value": value})
     names = draw(st.lists(header_names, unique_by=variable_suffix, max_size=4))
@@ -50,7 +50,7 @@ def specs(draw, harness=MOCA):
             "auth": {"mode": mode} | (draw(from_secret) if mode == "bearer" else {}),
             "headers": headers,
             "limits": {"contextWindow": window, "maxTokens": draw(st.integers(1, window - 1))},
-            "extraBody": draw(extra) if protocol in ABILITIES[harness].extra_body else None,
+            "extraBody": draw(extra) if protocol in CAPABILITIES[harness].extra_body else None,
             "tls": draw(st.none() | refs.map(lambda ref: {"caBundle": {"configMapKeyRef": ref}})),
         }
     )

@@ -6,9 +6,9 @@ from datetime import datetime
 from pydantic import Field
 
 from modelendpoint.api.base import Json, Model
+from modelendpoint.api.config import Config
 from modelendpoint.api.harnesses import declared_protocol
 from modelendpoint.api.spec import Route
-from modelendpoint.api.status import Config
 
 KEPT = 10
 ROUTE_FIELDS = tuple(field.alias or name for name, field in Route.model_fields.items())

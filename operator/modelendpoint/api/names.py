@@ -1,6 +1,7 @@
 """The names by which the resource, its labels and its annotations are known."""
 
 import re
+from typing import NamedTuple
 
 GROUP = "modelendpoint.dev"
 VERSION = "v1alpha1"
@@ -47,6 +48,11 @@ DIGEST_ANNOTATION = f"{GROUP}/digest"
 
 # On a ControllerRevision.
 HISTORY_OF_LABEL = f"{GROUP}/history-of"
+
+
+class EndpointKey(NamedTuple):
+    namespace: str
+    name: str
 
 
 def copy_name(endpoint: str, revision: str) -> str:

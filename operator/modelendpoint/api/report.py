@@ -22,7 +22,7 @@ class CheckResult(Model):
     """What went wrong, or a warning on a pass."""
 
 
-class Usage(Model):
+class ReportedUsage(Model):
     input_tokens: int = 0
     """Prompt tokens, cached ones included."""
     output_tokens: int = 0
@@ -42,7 +42,7 @@ class Report(Model):
     """The fix."""
     checks: Sequence[CheckResult] = Field(default_factory=list)
     """The checks that ran, in order."""
-    usage: Usage = Field(default_factory=Usage)
+    usage: ReportedUsage = Field(default_factory=ReportedUsage)
     """The tokens that the sniff used, as the server counted them."""
     seconds: float = 0
     """How long the sniff took."""

@@ -15,7 +15,7 @@ from pydantic_core import InitErrorDetails, PydanticCustomError, ValidationError
 
 from modelendpoint.api import credentials, duration
 from modelendpoint.api.checks import LEAST_PROMPT_TOKENS, MOST_PROMPT_TOKENS
-from modelendpoint.api.harnesses import ABILITIES, MESSAGES, MOCA, Abilities
+from modelendpoint.api.harnesses import CAPABILITIES, MESSAGES, PROTOCOLS, Capabilities
 
 MAX_EXTRA_BODY_BYTES = 16 * 1024
 
@@ -116,13 +116,13 @@ def _prompt_tokens(message: str, condition: str, holds: Callable[[Any, int], boo
     )
 
 
-def _for_harness(name: str, able: Abilities) -> Iterator[Rule]:
+def _for_harness(name: str, able: Capabilities) -> Iterator[Rule]:
     """Each says what to write instead. CEL cannot see into `extraBody`, but it can see that there is one."""
 
     def rule(path: str, message: str, cel: str, holds: Callable[[Any], object]) -> Rule:
         return _rule(path, message, f"self.harness != '{name}' || {cel}", holds)
 
-    if len(able.protocols) < len(ABILITIES[MOCA].protocols):
+    if len(able.protocols) < len(PROTOCOLS):
         yield rule(
             "protocol",
             f"harness {name} speaks only {' or '.join(able.protocols)}: set protocol: {able.protocols[0]}, "
@@ -171,7 +171,7 @@ def _fits_in_env(body: object) -> bool:
 
 _CEL_HAS_SECRET_HEADER = "(has(self.headers) && self.headers.exists(name, has(self.headers[name].secretKeyRef)))"
 _NAME_A_KEY = "give an object's name (lower-case letters, digits, - and .) and a key in it (letters, digits, -, _, .)"
-_MESSAGES_BY_DEFAULT = [name for name, able in ABILITIES.items() if able.default_protocol == MESSAGES]
+_MESSAGES_BY_DEFAULT = [name for name, able in CAPABILITIES.items() if able.default_protocol == MESSAGES]
 _CEL_SPEAKS_MESSAGES = f"(has(self.protocol) ? self.protocol == '{MESSAGES}' : self.harness in {_MESSAGES_BY_DEFAULT})"
 _CEL_LABELS = "self.share.namespaceSelector.matchLabels"
 _CEL_REQUIREMENTS = "self.share.namespaceSelector.matchExpressions"
@@ -406,7 +406,7 @@ _SPREAD_RULES = [
     ),
 ]
 
-_HARNESS_RULES = {name: list(_for_harness(name, able)) for name, able in ABILITIES.items()}
+_HARNESS_RULES = {name: list(_for_harness(name, able)) for name, able in CAPABILITIES.items()}
 
 SPEC_RULES = [*_ADDRESS_RULES, *_AUTH_RULES, *_HEADER_RULES, *_REQUEST_RULES, *_UPKEEP_RULES, *_SPREAD_RULES]
 # For the CRD, where each rule itself asks whose it is.

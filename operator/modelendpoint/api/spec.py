@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field, JsonValue, model_validator
 from modelendpoint.api import rules
 from modelendpoint.api.base import Model
 from modelendpoint.api.checks import AdvisoryCheck, DeepCheck, Depth
-from modelendpoint.api.harnesses import MOCA, HarnessName, declared_protocol
+from modelendpoint.api.harnesses import DEFAULT_HARNESS, HarnessName, declared_protocol
 
 Protocol = Literal["anthropic", "openai-completions", "openai-responses"]
 AuthMode = Literal["bearer", "custom-header", "none"]
@@ -164,14 +164,10 @@ class Sniff(Declared):
     """Settings for the sniff's pod, on top of the chart's."""
 
 
-# Shared, since pydantic would copy a plain default whole for each spec, which is most of the time that one takes.
-_DEFAULT_SNIFF = Sniff.model_construct()
-
-
 class Route(Declared):
     """The part of a spec that decides what a harness sends and trusts."""
 
-    harness: HarnessName = MOCA
+    harness: HarnessName = DEFAULT_HARNESS
     """The client in the workloads. It decides what is rendered, and what the sniff sends."""
     # The default depends on the harness, which a CRD's default cannot.
     protocol: Protocol = Field(default="anthropic", json_schema_extra=lambda schema: schema.update(default=None))
@@ -201,14 +197,14 @@ class Route(Declared):
         return data | {"protocol": declared_protocol(data)} if isinstance(data, dict) else data
 
 
-class Upkeep(Declared):
+class LifecycleSettings(Declared):
     """The part of a spec that decides how the operator looks after the route."""
 
     fallback: Fallback | None = None
     """Where workloads go while this endpoint is not Serving."""
     suspend: bool = False
     """Stop sniffs and changes to workloads."""
-    sniff: Sniff = Field(default_factory=lambda: _DEFAULT_SNIFF, json_schema_extra={"default": {}})
+    sniff: Sniff = Field(default_factory=Sniff, json_schema_extra={"default": {}})
     """How the route is checked."""
     share: Share | None = None
     """Which other namespaces may use the endpoint. It needs `pinSecrets`."""
@@ -216,7 +212,7 @@ class Upkeep(Declared):
     """How a new route reaches the workloads of each namespace."""
 
 
-class Spec(Upkeep, Route):
+class Spec(LifecycleSettings, Route):
     @model_validator(mode="after")
     def _follow_rules(self) -> Self:
         rules.enforce(rules.rules_for(self.harness), self)

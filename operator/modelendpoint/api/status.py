@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import Field
 
 from modelendpoint.api.base import Json, Model
+from modelendpoint.api.config import Config
 from modelendpoint.api.keys import KeyLedger
 from modelendpoint.api.report import Report
-from modelendpoint.api.spec import CABundle, KeyRef
 from modelendpoint.api.workloads import NamespaceState, WorkloadState
 
 ConditionType = Literal["Ready", "Serving", "WorkloadsSynced", "RolledOut", "Reconciling", "Stalled"]
@@ -29,23 +29,6 @@ class Condition(Model):
     """The generation that it describes."""
     last_transition_time: datetime
     """When `status` last changed."""
-
-
-class Config(Model):
-    """What a sniff pod or a workload is given. It holds references, never a credential."""
-
-    revision: str
-    """A keyed digest of the route, its Secrets' values and its CA bundle."""
-    env: list[Json]
-    """The rendered EnvVar entries."""
-    ca_bundle: CABundle | None = None
-    """The CA bundle to mount."""
-    pinned_secret: str | None = None
-    """The immutable copy from which `env` and the CA bundle are read."""
-    sources: dict[str, KeyRef] | None = None
-    """For each variable in that copy, where its value came from."""
-    digests: dict[str, str] | None = None
-    """A keyed digest of each value, under `KIND NAME/KEY`. They show which one has changed."""
 
 
 class Verified(Config):
@@ -169,7 +152,7 @@ class Failover(Model):
     """The annotation `failover` keeps them there."""
 
 
-class Notice(Model):
+class StatusWarning(Model):
     reason: str
     """What it is about, in one word."""
     message: str
@@ -181,7 +164,7 @@ class Status(Model):
     """The generation that this status describes."""
     conditions: list[Condition] = Field(default_factory=list)
     """`Ready`, `Serving`, `WorkloadsSynced` and `RolledOut`; `Reconciling` and `Stalled` while they hold."""
-    warnings: list[Notice] | None = None
+    warnings: list[StatusWarning] | None = None
     """What was asked for and cannot be done, such as a move to a suspended fallback."""
     protocol: str | None = None
     """`spec.protocol`, or the harness's default."""

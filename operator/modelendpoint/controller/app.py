@@ -15,7 +15,7 @@ from modelendpoint.controller.runtime.election import Election
 from modelendpoint.controller.runtime.limiter import SizeLimiter
 from modelendpoint.controller.runtime.settings import Address, Settings
 from modelendpoint.controller.webhook.admission import Webhook
-from modelendpoint.controller.webhook.keeper import CertificateKeeper
+from modelendpoint.controller.webhook.certificate_rotator import CertificateRotator
 from modelendpoint.kube.client import Kube
 
 # A Service goes on sending requests for a moment after a pod is told to stop.
@@ -39,7 +39,7 @@ async def run(kube: Kube, settings: Settings) -> None:
         stack.push_async_callback(own_kube.rest.close)
         leader = Leader(own_kube, settings)
         election = Election(kube, settings)
-        keeper = CertificateKeeper(kube, settings)
+        keeper = CertificateRotator(kube, settings)
 
         def ready() -> bool:
             return election.in_touch and (keeper.loaded or not settings.webhook_address) and not stop.is_set()

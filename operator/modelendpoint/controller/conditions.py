@@ -4,18 +4,18 @@ from datetime import datetime
 from typing import NamedTuple
 
 from modelendpoint.api.reasons import WarningReason
-from modelendpoint.api.status import Condition, ConditionType, Notice, Status, Truth
+from modelendpoint.api.status import Condition, ConditionType, Status, StatusWarning, Truth
 
 MAX_MESSAGE = 2048
 
 
-class Finding(NamedTuple):
+class ConditionValue(NamedTuple):
     status: Truth
     reason: str
     message: str
 
 
-def updated(status: Status, findings: dict[ConditionType, Finding | None], now: datetime) -> Status:
+def updated(status: Status, findings: dict[ConditionType, ConditionValue | None], now: datetime) -> Status:
     """Set or remove conditions. One whose truth stays the same keeps its transition time."""
     conditions = {condition.type: condition for condition in status.conditions}
     for type_, finding in findings.items():
@@ -33,5 +33,5 @@ def updated(status: Status, findings: dict[ConditionType, Finding | None], now: 
 
 
 def warned(status: Status, reason: WarningReason, message: str) -> Status:
-    notice = Notice(reason=reason, message=message[:MAX_MESSAGE])
+    notice = StatusWarning(reason=reason, message=message[:MAX_MESSAGE])
     return status.model_copy(update={"warnings": [*(status.warnings or []), notice]})

@@ -11,10 +11,10 @@ import yaml
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
 from modelendpoint.api.history import KEPT, Entry, changes, entry_name, route_in
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.reasons import WarningReason
 from modelendpoint.api.status import Status, Verified, route_of
 from modelendpoint.controller.conditions import warned
-from modelendpoint.controller.runtime.keys import EndpointKey
 from modelendpoint.kube.client import REQUEST_ERRORS, ApiError, Kube
 from modelendpoint.kube.endpoints import history_entry, history_of
 from modelendpoint.kube.resources import CONTROLLER_REVISIONS

@@ -5,7 +5,7 @@ import logging
 
 from modelendpoint.controller.history import History
 from modelendpoint.controller.pinning.copies import Copies
-from modelendpoint.controller.pinning.sweeper import Sweeper
+from modelendpoint.controller.pinning.garbage_collector import GarbageCollector
 from modelendpoint.controller.reconciler import Reconciler
 from modelendpoint.controller.rollout.workloads import Workloads
 from modelendpoint.controller.runtime import metrics
@@ -43,7 +43,7 @@ class Leader:
                 self._sniffs.count_running()
                 log.info("Watching")
                 copies = Copies(self._kube, self._observer, key)
-                tasks.create_task(Sweeper(self._kube, copies).run())
+                tasks.create_task(GarbageCollector(self._kube, copies).run())
                 await self._observer.queue.run(self._reconciler(copies, key))
         finally:
             self._reset()

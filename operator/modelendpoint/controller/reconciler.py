@@ -5,21 +5,21 @@ from datetime import UTC, datetime
 from http import HTTPStatus
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.status import Status, status_of
 from modelendpoint.controller.events import announce
 from modelendpoint.controller.history import History
 from modelendpoint.controller.rollout.summary import before_rollout
 from modelendpoint.controller.rollout.workloads import Workloads
 from modelendpoint.controller.runtime import metrics
-from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey
+from modelendpoint.controller.runtime.keys import ObjectKey
 from modelendpoint.controller.runtime.observer import Observer, Work
 from modelendpoint.controller.runtime.settings import Settings
-from modelendpoint.controller.verification.decision import Decision
 from modelendpoint.controller.verification.facts import Endpoint
 from modelendpoint.controller.verification.verifier import Verifier
 from modelendpoint.kube.client import ApiError, Kube
 from modelendpoint.kube.resources import ENDPOINTS
-from modelendpoint.projection.sharing import Supply
+from modelendpoint.projection.resolved import EndpointState
 
 log = logging.getLogger(__name__)
 
@@ -54,13 +54,13 @@ class Reconciler:
                 await self._history.orphan(stored)
             if stored is None or is_deleted:
                 return await self._gone(key, now)
-            return await self._turn(key, stored, now)
+            return await self._reconcile(key, stored, now)
         except ApiError as error:
             if error.status != HTTPStatus.CONFLICT:
                 raise
             return CONFLICT_RETRY_SECONDS
 
-    async def _turn(self, key: EndpointKey, stored: Json, now: datetime) -> float | None:
+    async def _reconcile(self, key: EndpointKey, stored: Json, now: datetime) -> float | None:
         endpoint = Endpoint.read(stored)
 
         decision = await self._verifier.verify(endpoint, now)
@@ -71,11 +71,12 @@ class Reconciler:
             # The webhook and the next leader go by the status, so it changes before any workload does.
             status = before_rollout(status, now)
             stored = await self._write_status(key, stored, status)
-        synced = await self._workloads.sync(_supply(endpoint, decision, status), now)
+        state = endpoint.state._replace(status=status)
+        synced = await self._workloads.sync(state, decision.active(state), now)
         await self._write_status(key, stored, synced.status)
 
         poll = await self._verifier.run_sniffs(endpoint, decision)
-        await self._workloads.announce(key)
+        await self._workloads.send_events(key)
         wake = (decision.wake - datetime.now(UTC)).total_seconds() if decision.wake else None
         return min((delay for delay in (wake, poll, synced.retry) if delay is not None), default=None)
 
@@ -84,8 +85,8 @@ class Reconciler:
         metrics.ENDPOINTS.forget(key)
         await self._verifier.forget(key)
         # Its workloads keep their config, which still means repairing one that an apply wiped.
-        synced = await self._workloads.sync(Supply(*key), now)
-        await self._workloads.announce(key)
+        synced = await self._workloads.sync(EndpointState(key), EndpointState(key), now)
+        await self._workloads.send_events(key)
         # No resync reaches an endpoint that is not there, and its tenants have to be reminded of that.
         return synced.retry or (self._settings.resync if synced.status.workload_count else None)
 
@@ -99,19 +100,6 @@ class Reconciler:
             await announce(self._kube, stored, old, status, await self._history.changes(key, status, *revisions))
         metrics.ENDPOINTS.set(key, status)
         return stored
-
-
-def _supply(endpoint: Endpoint, decision: Decision, status: Status) -> Supply:
-    return Supply(
-        *endpoint.key,
-        status=status,
-        active=status if status.active_endpoint == endpoint.key.name else decision.active,
-        share=endpoint.upkeep.share,
-        active_share=decision.active_share,
-        rollout=endpoint.upkeep.rollout,
-        suspended=endpoint.upkeep.suspend,
-        harness=endpoint.harness,
-    )
 
 
 def _changes_config(key: EndpointKey, old: Status, new: Status) -> bool:

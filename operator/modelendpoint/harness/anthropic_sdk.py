@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.harnesses import MESSAGES
-from modelendpoint.harness.base import PLACEHOLDER_KEY, Connection, Env, Habits, Harness, Shaped
+from modelendpoint.harness.base import PLACEHOLDER_KEY, ClientProfile, ClientRequest, Connection, Env, Harness
 from modelendpoint.harness.entries import ca_file, common, header_lines, secret_or, text
 from modelendpoint.harness.reading import (
     Headers,
@@ -15,7 +15,7 @@ from modelendpoint.harness.reading import (
     url_in,
 )
 from modelendpoint.harness.safeguards import for_anthropic_programs
-from modelendpoint.harness.sdks import connect_program, stainless_headers
+from modelendpoint.harness.sdks import CA_VARIABLE, connect_program, stainless_headers
 
 if TYPE_CHECKING:
     from modelendpoint.api.spec import Route
@@ -33,7 +33,7 @@ def render(route: Route) -> list[Json]:
         text("ANTHROPIC_API_KEY", ""),
         secret_or("ANTHROPIC_AUTH_TOKEN", route.auth.secret_key_ref, "" if has_own_key else PLACEHOLDER_KEY),
         header_lines("ANTHROPIC_CUSTOM_HEADERS", route.headers),
-        *ca_file(route, "SSL_CERT_FILE"),
+        *ca_file(route, CA_VARIABLE),
     ]
 
 
@@ -47,14 +47,15 @@ def read(env: Env) -> Connection:
     return connect_program(env, MESSAGES, base_url, headers)
 
 
-def shape(_connection: Connection, bare: Json, _full: bool) -> Shaped:
-    return Shaped(bare, stainless_headers("python") | {"user-agent": "Anthropic/Python 2.25.0"})
+def shape(_connection: Connection, bare: Json, _full: bool) -> ClientRequest:
+    return ClientRequest(bare, stainless_headers("python") | {"user-agent": "Anthropic/Python 2.25.0"})
 
 
 HARNESS = Harness(
     render,
     read,
     shape,
-    Habits(mends_json=False, checks_ending=False, needs_frames=True, takes_opening_input=True),
+    ClientProfile(needs_frames=True, reads_opening_input=True),
+    CA_VARIABLE,
     safeguards=for_anthropic_programs,
 )

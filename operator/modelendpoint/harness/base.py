@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.harnesses import MOCA
+from modelendpoint.api.harnesses import DEFAULT_HARNESS
 from modelendpoint.api.reasons import Reason
 
 # Here and in each harness's module: a sniff only reads an env, and need not wait for the spec's models.
@@ -49,32 +50,40 @@ class Connection:
     """ANTHROPIC_BASE_URL is set, so the harness drops the tool fields that gateways reject."""
     oauth: bool = False
     """An Anthropic OAuth token is set, which changes the request even when another credential is sent."""
-    harness: str = MOCA
+    harness: str = DEFAULT_HARNESS
     omits: frozenset[str] = frozenset()
     """The optional parts of its request that the harness leaves out."""
 
 
-class Shaped(NamedTuple):
+class ClientRequest(NamedTuple):
     body: Json
     headers: dict[str, str]
-    """The client's own. The connection's go on top."""
+    """The client's own. The connection's replace them."""
     query: str = ""
+    forced_headers: Mapping[str, str] = MappingProxyType({})
+    """The client's own that replace the connection's."""
 
 
-class Habits(NamedTuple):
-    """Which replies a client takes. The defaults are moca's. Differential tests hold each to the real client."""
+class ClientProfile(NamedTuple):
+    """How a client behaves, where clients differ. Differential tests hold each profile to the real client."""
 
-    mends_json: bool = True
+    repairs_json: bool = False
     """It escapes a raw line break, or a stray backslash, in a call's arguments."""
-    mends_types: bool = True
-    """It takes a number as a string."""
-    checks_ending: bool = True
-    """A finish reason that it does not know is an error to it, and so is a stream without its last event."""
+    coerces_types: bool = True
+    """It accepts a string where the schema says number."""
+    checks_ending: bool = False
+    """It treats an unknown finish reason as an error, and also a stream that lacks its last event."""
     retries_unstreamed: bool = False
     """It asks again without streaming when it cannot read a stream."""
     skips_bad_events: bool = False
-    takes_ca_as_server: bool = True
-    """A server may show a CA's own certificate, which is what `openssl req -x509` makes."""
+    accepts_ca_as_server: bool = True
+    """A server may present a CA's own certificate, which is what `openssl req -x509` makes."""
+    needs_proxy_flag: bool = False
+    """It ignores the proxy variables unless Node is told to use them."""
+    reads_null_limit_as_zero: bool = False
+    """Its tool that reads files returns no line when `limit` is null."""
+    sends_identifying_headers: bool = True
+    """It describes itself in headers, which some firewalls refuse."""
 
     # Under Chat Completions.
     needs_call_opening: bool = False
@@ -85,7 +94,7 @@ class Habits(NamedTuple):
     needs_frames: bool = False
     """It needs `message_start`, and an index on each block."""
     needs_block_stop: bool = False
-    takes_opening_input: bool = False
+    reads_opening_input: bool = False
     """The `input` of `content_block_start` counts where no delta follows."""
 
     # Under Responses.
@@ -95,7 +104,21 @@ class Habits(NamedTuple):
     needs_call_status: bool = False
 
 
-MOCA_HABITS = Habits()
+class OptionalFeature(NamedTuple):
+    """Something that only some builds of a harness have. A workload lists its build's in an annotation."""
+
+    name: str
+    field: str
+    """The spec's field that calls for it."""
+    is_needed: Callable[[list[Json]], object]
+
+
+class Bypass(NamedTuple):
+    """A variable of the owner's with which the harness sends requests past the endpoint."""
+
+    variable: str
+    value: str
+    effect: str
 
 
 @dataclass(frozen=True)
@@ -103,21 +126,27 @@ class Harness:
     render: Callable[[Route], list[Json]]
     """EnvVar entries, in an order in which the kubelet can expand them."""
     read: Callable[[Env], Connection]
-    """Raises ConfigError."""
-    shape: Callable[[Connection, Json, bool], Shaped] | None
-    """From a protocol's barest request to the client's, at its full size or not. `sniff/protocols` has moca's."""
-    habits: Habits = MOCA_HABITS
+    """What the client makes of its env. Raises ConfigError."""
+    shape: Callable[[Connection, Json, bool], ClientRequest]
+    """From a protocol's minimal request body to the client's request, at its full size or not."""
+    profile: ClientProfile
+    ca_variable: str
+    """The variable in which it looks for the path of a CA bundle."""
     files: Mapping[str, str] = field(default_factory=dict)
     """For each file that the client needs, by path, the variable that holds its text."""
     plain: frozenset[str] = frozenset()
-    """What `plainRequests` has it omit."""
+    """The parts of its request that `plainRequests` turns off."""
     gives_up: Callable[[Connection, str], str | None] = lambda _connection, _words: None
-    """The part that it omits by itself, and asks again, when a request is refused in these words."""
+    """The part that it leaves out by itself, and then asks again, when a request is refused in these words."""
     warnings: Callable[[Route], Iterable[tuple[str, str]]] = lambda _route: ()
-    """What is valid in a spec, and yet may not do as its author thinks. Each comes with its field."""
+    """What is valid in a spec, and yet may not do what its author expects. Each comes with its field."""
     safeguards: Callable[[list[Json]], Iterable[Safeguard]] = lambda _entries: ()
     """The safeguards for entries of any version. `render.render` appends those that the entries lack."""
     before_version: Callable[[list[Json], int], list[Json]] = lambda entries, _version: entries
     """Undo what that version of the rendering changed, apart from adding safeguards."""
+    interfering: Callable[[str], Iterable[str]] = lambda _protocol: ()
+    """Variables that change its request, and that we may leave unset. `bind --take-over` removes the owner's."""
+    optional_features: tuple[OptionalFeature, ...] = ()
+    bypass: Bypass | None = None
     trims_secrets: bool = False
     """White space at a Secret's end never changes what it sends."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from modelendpoint.api.base import Json
 from modelendpoint.api.harnesses import MESSAGES
 from modelendpoint.harness import padding
-from modelendpoint.harness.base import PLACEHOLDER_KEY, Connection, Env, Habits, Harness, Shaped
+from modelendpoint.harness.base import PLACEHOLDER_KEY, ClientProfile, ClientRequest, Connection, Env, Harness
 from modelendpoint.harness.entries import (
     ca_file,
     common,
@@ -27,6 +27,7 @@ from modelendpoint.harness.sdks import stainless_headers
 if TYPE_CHECKING:
     from modelendpoint.api.spec import Route
 
+CA_VARIABLE = "NODE_EXTRA_CA_CERTS"
 # Left unset, any of these has a sub-agent or a side task ask the route for one of Anthropic's models.
 MODEL_VARIABLES = (
     "ANTHROPIC_MODEL",
@@ -110,7 +111,7 @@ def render(route: Route) -> list[Json]:
         text("CLAUDE_CODE_MAX_OUTPUT_TOKENS", str(route.limits.max_tokens)),
         text("CLAUDE_CODE_EXTRA_BODY", compact(route.extra_body) if route.extra_body else ""),
         *(text(*setting) for setting in settings.items()),
-        *ca_file(route, "NODE_EXTRA_CA_CERTS"),
+        *ca_file(route, CA_VARIABLE),
     ]
 
 
@@ -143,12 +144,12 @@ def read(env: Env) -> Connection:
         context_window=limit_in(env, "CLAUDE_CODE_MAX_CONTEXT_TOKENS", Connection.context_window),
         max_tokens=limit_in(env, "CLAUDE_CODE_MAX_OUTPUT_TOKENS", 32000),
         extra_body=extra_body_in(env, "CLAUDE_CODE_EXTRA_BODY"),
-        ca_file=env.get("NODE_EXTRA_CA_CERTS") or None,
+        ca_file=env.get(CA_VARIABLE) or None,
         omits=frozenset(part for part, (variable, value) in PLAINER.items() if env.get(variable) == value),
     )
 
 
-def shape(connection: Connection, bare: Json, full: bool) -> Shaped:
+def shape(connection: Connection, bare: Json, full: bool) -> ClientRequest:
     older = (found for pattern, found in _OLDER_MODELS.items() if re.search(pattern, connection.model))
     implied, more_bytes = next(older, (set[str](), 0))
     omits = connection.omits | implied
@@ -176,7 +177,7 @@ def shape(connection: Connection, bare: Json, full: bool) -> Shaped:
         "x-app": "cli",
         "x-claude-code-session-id": _SESSION,
     }
-    return Shaped(body, headers, "?beta=true")
+    return ClientRequest(body, headers, "?beta=true")
 
 
 def gives_up(connection: Connection, words: str) -> str | None:
@@ -212,14 +213,13 @@ HARNESS = Harness(
     render,
     read,
     shape,
-    Habits(
-        mends_json=False,
-        checks_ending=False,
+    ClientProfile(
         retries_unstreamed=True,
         needs_usage=False,
         needs_block_stop=True,
-        takes_opening_input=True,
+        reads_opening_input=True,
     ),
+    CA_VARIABLE,
     plain=frozenset(PLAINER),
     gives_up=gives_up,
     safeguards=safeguards,

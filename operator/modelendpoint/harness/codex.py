@@ -15,7 +15,7 @@ from modelendpoint.api.base import Json
 from modelendpoint.api.credentials import is_credential
 from modelendpoint.api.harnesses import RESPONSES
 from modelendpoint.harness import padding
-from modelendpoint.harness.base import ConfigError, Connection, Env, Habits, Harness, Shaped
+from modelendpoint.harness.base import ClientProfile, ClientRequest, ConfigError, Connection, Env, Harness
 from modelendpoint.harness.entries import (
     API_KEY,
     MAX_TOKENS,
@@ -31,6 +31,7 @@ from modelendpoint.harness.reading import Headers, check_untrimmed, checked_url,
 if TYPE_CHECKING:
     from modelendpoint.api.spec import Route
 
+CA_VARIABLE = "CODEX_CA_CERTIFICATE"
 # Of the files that Codex reads, only this one beats the user's and the repository's.
 FILE = "/etc/codex/managed_config.toml"
 CONFIG = "MODELENDPOINT_CODEX_CONFIG"
@@ -98,7 +99,7 @@ def render(route: Route) -> list[Json]:
         *common(route),
         *([secret_or(API_KEY, token, "")] if token else []),
         text(CONFIG, "".join(f"{key} = {_toml(value)}\n" for key, value in settings.items())),
-        *ca_file(route, "CODEX_CA_CERTIFICATE"),
+        *ca_file(route, CA_VARIABLE),
     ]
 
 
@@ -131,12 +132,12 @@ def read(env: Env) -> Connection:
         headers,
         context_window=settings.model_context_window,
         max_tokens=limit_in(env, MAX_TOKENS, Connection.max_tokens),
-        ca_file=env.get("CODEX_CA_CERTIFICATE") or None,
+        ca_file=env.get(CA_VARIABLE) or None,
         omits=frozenset(key for key, value in PLAINER.items() if _setting(table, key) == value),
     )
 
 
-def shape(connection: Connection, bare: Json, full: bool) -> Shaped:
+def shape(connection: Connection, bare: Json, full: bool) -> ClientRequest:
     system, *history = bare["input"]
     context = {"type": "input_text", "text": ""}
     opening = [
@@ -169,7 +170,7 @@ def shape(connection: Connection, bare: Json, full: bool) -> Shaped:
         "x-codex-exclude": "tools,usage.attribution",
         "x-codex-exclude-stream-fields": "delta.sequence_number,reasoning.added.encrypted_content",
     }
-    return Shaped(body, headers)
+    return ClientRequest(body, headers)
 
 
 def warnings(route: Route) -> Iterator[tuple[str, str]]:
@@ -214,15 +215,14 @@ HARNESS = Harness(
     render,
     read,
     shape,
-    Habits(
-        mends_json=False,
-        mends_types=False,
-        checks_ending=False,
+    ClientProfile(
+        coerces_types=False,
         skips_bad_events=True,
-        takes_ca_as_server=False,
+        accepts_ca_as_server=False,
         reads_finished_items=True,
         needs_completed=True,
     ),
+    CA_VARIABLE,
     files={FILE: CONFIG},
     plain=frozenset(PLAINER),
     warnings=warnings,

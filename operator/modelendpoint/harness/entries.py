@@ -1,4 +1,4 @@
-"""What the harnesses share in writing EnvVar entries, and the variables that all but moca get."""
+"""What the harnesses share in writing EnvVar entries."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.harnesses import MOCA
+from modelendpoint.api.harnesses import HARNESS_VARIABLE, RouteVariables
 from modelendpoint.api.rules import variable_suffix
 
 if TYPE_CHECKING:
@@ -16,14 +16,10 @@ if TYPE_CHECKING:
 CA_DIRECTORY = "/etc/modelendpoint/ca"
 CA_FILE = "ca.crt"
 
-HARNESS = "MODELENDPOINT_HARNESS"
-PROTOCOL = "MODELENDPOINT_PROTOCOL"
-BASE_URL = "MODELENDPOINT_BASE_URL"
-MODEL = "MODELENDPOINT_MODEL"
+PROTOCOL, BASE_URL, MODEL = RouteVariables()
 CONTEXT_WINDOW = "MODELENDPOINT_CONTEXT_WINDOW"
 MAX_TOKENS = "MODELENDPOINT_MAX_TOKENS"
 API_KEY = "MODELENDPOINT_API_KEY"
-MOCA_URL = "SH_MODEL_BASE_URL"
 # Of the variables that hold a header's Secret. The prefix keeps a header from naming PATH or NODE_OPTIONS.
 HEADER_PREFIXES = OWN_PREFIX, MOCA_PREFIX = "MODELENDPOINT_HEADER_", "SH_MODEL_HEADER_"
 
@@ -32,7 +28,7 @@ def common(route: Route) -> list[Json]:
     """The route in our own variables, and each header's Secret."""
     secrets = {name: header.secret_key_ref for name, header in sorted(route.headers.items()) if header.secret_key_ref}
     return [
-        text(HARNESS, route.harness),
+        text(HARNESS_VARIABLE, route.harness),
         text(PROTOCOL, route.protocol),
         text(BASE_URL, route.base_url),
         text(MODEL, route.model),
@@ -40,18 +36,6 @@ def common(route: Route) -> list[Json]:
         text(MAX_TOKENS, str(route.limits.max_tokens)),
         *(secret_or(header_variable(name), ref, "") for name, ref in secrets.items()),
     ]
-
-
-def harness_of(entries: list[Json]) -> str:
-    return value_of(entries, HARNESS) or MOCA
-
-
-def url_of(entries: list[Json]) -> str:
-    return value_of(entries, BASE_URL) or value_of(entries, MOCA_URL)
-
-
-def model_of(entries: list[Json]) -> str:
-    return value_of(entries, MODEL) or value_of(entries, "SH_MODEL")
 
 
 def value_of(entries: list[Json], name: str) -> str:

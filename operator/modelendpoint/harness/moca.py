@@ -10,10 +10,18 @@ from typing import TYPE_CHECKING
 from modelendpoint.api.base import Json
 from modelendpoint.api.checks import RESERVED_TOKENS
 from modelendpoint.api.credentials import is_credential
-from modelendpoint.harness.base import PLACEHOLDER_KEY, ConfigError, Connection, Env, Harness
+from modelendpoint.harness.base import (
+    PLACEHOLDER_KEY,
+    Bypass,
+    ClientProfile,
+    ConfigError,
+    Connection,
+    Env,
+    Harness,
+    OptionalFeature,
+)
 from modelendpoint.harness.entries import (
     MOCA_PREFIX,
-    MOCA_URL,
     ca_file,
     compact,
     escape,
@@ -26,6 +34,7 @@ from modelendpoint.harness.entries import (
     value_of,
     with_latin_1_escaped,
 )
+from modelendpoint.harness.moca_requests import shape
 from modelendpoint.harness.reading import Headers, connect, extra_body_in, first_set, json_in, limit_in, no_key, url_in
 from modelendpoint.harness.safeguards import (
     OPENAI_KEY,
@@ -35,10 +44,12 @@ from modelendpoint.harness.safeguards import (
     for_openai_programs,
     for_openai_sdk,
 )
+from modelendpoint.harness.sdks import OPENAI_ACCOUNT_HEADERS
 
 if TYPE_CHECKING:
     from modelendpoint.api.spec import Header, Route
 
+CA_VARIABLE = "NODE_EXTRA_CA_CERTS"
 PROTOCOLS = {
     "anthropic": "anthropic",
     "anthropic-messages": "anthropic",
@@ -53,10 +64,13 @@ KEY_VARIABLES = {
     "mistral": ("MISTRAL_API_KEY",),
     "huggingface": ("HF_TOKEN",),
 }
-OPENAI_ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 # A variable that the harness expands in a value of SH_MODEL_HEADERS.
 HEADER_REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
 
+_BYPASS = (
+    "the harness sends each user's turns to that user's own gateway with their own credential, and not to the "
+    "endpoint's route. Set it to false"
+)
 _SMALL_WINDOW = (
     f"the harness keeps {RESERVED_TOKENS} tokens free, so with this window it compacts its history after every turn: "
     "run the server with a larger one, and raise this to match"
@@ -72,7 +86,7 @@ def render(route: Route) -> list[Json]:
         text("SH_MODEL_CUSTOM", "1"),
         text("SH_MODEL", route.model),
         text("SH_MODEL_API", route.protocol),
-        text(MOCA_URL, route.base_url),
+        text("SH_MODEL_BASE_URL", route.base_url),
         text("SH_MODEL_AUTH", "bearer" if own_authorization else route.auth.mode),
         *_header_entries(headers),
         text("SH_MODEL_PROVIDER", "anthropic" if anthropic else "openai"),
@@ -87,11 +101,11 @@ def render(route: Route) -> list[Json]:
         entries.append(text(OPENAI_URL, route.base_url))
     if route.extra_body:
         entries.append(text("SH_MODEL_EXTRA_BODY", compact(route.extra_body)))
-    return entries + ca_file(route, "NODE_EXTRA_CA_CERTS")
+    return entries + ca_file(route, CA_VARIABLE)
 
 
 def safeguards(entries: list[Json]) -> Iterator[Safeguard]:
-    url = value_of(entries, MOCA_URL)
+    url = value_of(entries, "SH_MODEL_BASE_URL")
     if not value_of(entries, "SH_MODEL_EXTRA_BODY"):
         yield Safeguard("SH_MODEL_EXTRA_BODY", "", ("{}",))
     if value_of(entries, "SH_MODEL_API") == "anthropic":
@@ -101,6 +115,11 @@ def safeguards(entries: list[Json]) -> Iterator[Safeguard]:
     elif any(entry["name"] == OPENAI_KEY for entry in entries):
         yield for_openai_sdk(entries, url)
         yield from for_openai_programs(entries, url)
+
+
+def interfering(protocol: str) -> list[str]:
+    adding_headers = ["ANTHROPIC_CUSTOM_HEADERS"] if protocol == "anthropic" else OPENAI_ACCOUNT_HEADERS.values()
+    return ["SH_MODEL_EXTRA_BODY", *adding_headers]
 
 
 def before_version(entries: list[Json], version: int) -> list[Json]:
@@ -139,7 +158,7 @@ def read(env: Env) -> Connection:
         context_window=limit_in(env, "SH_MODEL_CONTEXT_WINDOW", Connection.context_window),
         max_tokens=limit_in(env, "SH_MODEL_MAX_TOKENS", Connection.max_tokens),
         extra_body=extra_body_in(env, "SH_MODEL_EXTRA_BODY"),
-        ca_file=env.get("NODE_EXTRA_CA_CERTS") or None,
+        ca_file=env.get(CA_VARIABLE) or None,
         gateway=anthropic and bool(env.get("ANTHROPIC_BASE_URL")),
         oauth=oauth,
     )
@@ -233,7 +252,23 @@ def warnings(route: Route) -> Iterator[tuple[str, str]]:
 HARNESS = Harness(
     render,
     read,
-    shape=None,
+    shape,
+    ClientProfile(
+        repairs_json=True,
+        checks_ending=True,
+        needs_proxy_flag=True,
+        reads_null_limit_as_zero=True,
+        sends_identifying_headers=False,
+    ),
+    CA_VARIABLE,
+    interfering=interfering,
+    optional_features=(
+        OptionalFeature("OpenAIResponses", "protocol", lambda env: value_of(env, "SH_MODEL_API") == "openai-responses"),
+        OptionalFeature("ExtraBody", "extraBody", lambda env: value_of(env, "SH_MODEL_EXTRA_BODY")),
+        OptionalFeature("AnthropicHeaders", "headers", lambda env: value_of(env, "ANTHROPIC_CUSTOM_HEADERS")),
+    ),
+    # It takes no other spelling of true.
+    bypass=Bypass("SH_REQUIRE_AUTH", "true", _BYPASS),
     warnings=warnings,
     safeguards=safeguards,
     before_version=before_version,

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from modelendpoint.api.base import Json
 from modelendpoint.api.harnesses import CHAT, RESPONSES
 from modelendpoint.harness import entries
-from modelendpoint.harness.base import PLACEHOLDER_KEY, Connection, Env, Habits, Harness, Shaped
+from modelendpoint.harness.base import PLACEHOLDER_KEY, ClientProfile, ClientRequest, Connection, Env, Harness
 from modelendpoint.harness.entries import ca_file, common, header_lines, secret_or, text, value_of
 from modelendpoint.harness.reading import Headers, check_untrimmed, no_key, url_in
 from modelendpoint.harness.safeguards import OPENAI_URL, for_openai_programs
-from modelendpoint.harness.sdks import connect_program, stainless_headers
+from modelendpoint.harness.sdks import CA_VARIABLE, OPENAI_ACCOUNT_HEADERS, connect_program, stainless_headers
 
 if TYPE_CHECKING:
     from modelendpoint.api.spec import Route
@@ -26,7 +26,7 @@ def render(route: Route) -> list[Json]:
         text("OPENAI_BASE_URL", route.base_url),
         secret_or("OPENAI_API_KEY", route.auth.secret_key_ref, PLACEHOLDER_KEY),
         header_lines("OPENAI_CUSTOM_HEADERS", route.headers),
-        *ca_file(route, "SSL_CERT_FILE"),
+        *ca_file(route, CA_VARIABLE),
     ]
 
 
@@ -40,12 +40,12 @@ def read(env: Env) -> Connection:
     return connect_program(env, RESPONSES if env.get(entries.PROTOCOL) == RESPONSES else CHAT, base_url, headers)
 
 
-def shape(connection: Connection, bare: Json, _full: bool) -> Shaped:
+def shape(connection: Connection, bare: Json, _full: bool) -> ClientRequest:
     fields: Json = {"max_output_tokens": connection.max_tokens}
     if connection.protocol == CHAT:
         chosen = {"max_completion_tokens": connection.max_tokens, "stream_options": {"include_usage": True}}
         fields = {} if CHOICES in connection.omits else chosen
-    return Shaped(bare | fields, stainless_headers("python") | {"user-agent": "OpenAI/Python 3.76.1"})
+    return ClientRequest(bare | fields, stainless_headers("python") | {"user-agent": "OpenAI/Python 3.76.1"})
 
 
 def gives_up(connection: Connection, _words: str) -> str | None:
@@ -56,7 +56,9 @@ HARNESS = Harness(
     render,
     read,
     shape,
-    Habits(mends_json=False, checks_ending=False, reads_finished_items=True),
+    ClientProfile(reads_finished_items=True),
+    CA_VARIABLE,
     gives_up=gives_up,
+    interfering=lambda _protocol: OPENAI_ACCOUNT_HEADERS.values(),
     safeguards=lambda rendered: for_openai_programs(rendered, value_of(rendered, OPENAI_URL)),
 )

@@ -12,7 +12,15 @@ from modelendpoint.api.base import Json, Model
 from modelendpoint.api.credentials import is_credential
 from modelendpoint.api.harnesses import CHAT, MESSAGES, RESPONSES
 from modelendpoint.harness import padding
-from modelendpoint.harness.base import PLACEHOLDER_KEY, ConfigError, Connection, Env, Habits, Harness, Shaped
+from modelendpoint.harness.base import (
+    PLACEHOLDER_KEY,
+    ClientProfile,
+    ClientRequest,
+    ConfigError,
+    Connection,
+    Env,
+    Harness,
+)
 from modelendpoint.harness.entries import (
     API_KEY,
     ca_file,
@@ -30,6 +38,7 @@ from modelendpoint.harness.reading import Headers, check_untrimmed, checked_url,
 if TYPE_CHECKING:
     from modelendpoint.api.spec import Route
 
+CA_VARIABLE = "NODE_EXTRA_CA_CERTS"
 CONFIG = "OPENCODE_CONFIG_CONTENT"
 PROVIDER = "modelendpoint"
 PACKAGES = {CHAT: "@ai-sdk/openai-compatible", RESPONSES: "@ai-sdk/openai", MESSAGES: "@ai-sdk/anthropic"}
@@ -115,7 +124,7 @@ def render(route: Route) -> list[Json]:
         text(CONFIG, _as_text(config)),
         text(MOST_OUTPUT, str(route.limits.max_tokens)),
         *(text(*switch) for switch in SWITCHES.items()),
-        *ca_file(route, "NODE_EXTRA_CA_CERTS"),
+        *ca_file(route, CA_VARIABLE),
     ]
 
 
@@ -142,11 +151,11 @@ def read(env: Env) -> Connection:
         context_window=entry.limit.get("context") or Connection.context_window,
         max_tokens=min(entry.limit.get("output") or most_output, most_output),
         extra_body=entry.options if protocol == CHAT else {},
-        ca_file=env.get("NODE_EXTRA_CA_CERTS") or None,
+        ca_file=env.get(CA_VARIABLE) or None,
     )
 
 
-def shape(connection: Connection, bare: Json, full: bool) -> Shaped:
+def shape(connection: Connection, bare: Json, full: bool) -> ClientRequest:
     protocol = connection.protocol
     spares = padding.spare_tools(6, _SPARE_SCHEMA, 4700, 16_000) if full else padding.spare_tools(1, _SPARE_SCHEMA)
     tools = bare["tools"] + [padding.as_tool(protocol, tool) for tool in spares]
@@ -166,7 +175,7 @@ def shape(connection: Connection, bare: Json, full: bool) -> Shaped:
     if full:
         system[field] += f"\n\n{padding.missing(body, BYTES)}"
     sessions = dict.fromkeys(("x-opencode-session-id", "x-session-affinity", "x-session-id"), _SESSION)
-    return Shaped(body, {"accept": "*/*", "user-agent": "opencode/1.19.5", **sessions})
+    return ClientRequest(body, {"accept": "*/*", "user-agent": "opencode/1.19.5", **sessions})
 
 
 def _pasted(variable: str) -> str:
@@ -205,17 +214,16 @@ HARNESS = Harness(
     render,
     read,
     shape,
-    Habits(
-        mends_json=False,
-        mends_types=False,
-        checks_ending=False,
+    ClientProfile(
+        coerces_types=False,
         needs_call_opening=True,
         needs_frames=True,
         needs_block_stop=True,
-        takes_opening_input=True,
+        reads_opening_input=True,
         reads_finished_items=True,
         needs_call_status=True,
     ),
+    CA_VARIABLE,
     warnings=lambda route: padding.crowded_window(route, BYTES),
     before_version=lambda entries, version: with_latin_1_escaped(entries, CONFIG) if version == 3 else entries,
 )

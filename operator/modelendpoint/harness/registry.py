@@ -2,13 +2,13 @@
 
 from importlib import import_module
 
-from modelendpoint.api.harnesses import ABILITIES
-from modelendpoint.harness.base import Connection, Habits, Harness
+from modelendpoint.api.harnesses import CAPABILITIES
+from modelendpoint.harness.base import ClientProfile, Connection, Harness
 
 HARNESSES: dict[str, Harness] = {
-    name: import_module(f"{__package__}.{name.replace('-', '_')}").HARNESS for name in ABILITIES
+    name: import_module(f"{__package__}.{name.replace('-', '_')}").HARNESS for name in CAPABILITIES
 }
 
 
-def habits_of(connection: Connection) -> Habits:
-    return HARNESSES[connection.harness].habits
+def profile_of(connection: Connection) -> ClientProfile:
+    return HARNESSES[connection.harness].profile

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.config import RenderedRoute
 from modelendpoint.api.spec import Route
-from modelendpoint.harness.entries import harness_of, value_of
+from modelendpoint.harness.base import Harness, OptionalFeature
+from modelendpoint.harness.entries import value_of
 from modelendpoint.harness.registry import HARNESSES
 from modelendpoint.harness.safeguards import Safeguard
 
@@ -22,7 +24,7 @@ def render(route: Route) -> list[Json]:
 def renderings(entries: list[Json]) -> Iterator[list[Json]]:
     """These entries, and then the same route as each earlier version rendered it."""
     yield entries
-    if not (harness := HARNESSES.get(harness_of(entries))):
+    if not (harness := _harness(entries)):
         return
     safeguards = safeguards_of(entries)
     for version in range(RENDER_VERSION, 1, -1):
@@ -35,7 +37,7 @@ def renderings(entries: list[Json]) -> Iterator[list[Json]]:
 
 def safeguards_of(entries: list[Json]) -> list[Safeguard]:
     """The safeguards that today's rendering has for these entries, whichever version rendered them."""
-    harness = HARNESSES.get(harness_of(entries))
+    harness = _harness(entries)
     return list(harness.safeguards(entries)) if harness else []
 
 
@@ -46,8 +48,18 @@ def known_leaks(entries: list[Json]) -> list[str]:
 
 def files_of(entries: list[Json]) -> dict[str, str]:
     """The text of each file that goes with these entries, by path. It is one of their values, and holds no Secret's."""
-    harness = HARNESSES.get(harness_of(entries))
+    harness = _harness(entries)
     return {path: value_of(entries, variable) for path, variable in harness.files.items()} if harness else {}
+
+
+def needed_features(entries: list[Json]) -> list[OptionalFeature]:
+    harness = _harness(entries)
+    return [feature for feature in harness.optional_features if feature.is_needed(entries)] if harness else []
+
+
+def _harness(entries: list[Json]) -> Harness | None:
+    """None for entries that a newer release rendered for a harness that this one does not know."""
+    return HARNESSES.get(RenderedRoute.read(entries).harness)
 
 
 def _missing_safeguards(entries: list[Json]) -> list[Safeguard]:

@@ -4,6 +4,10 @@ from modelendpoint.harness.base import Connection, Env
 from modelendpoint.harness.entries import CONTEXT_WINDOW, MAX_TOKENS, MODEL
 from modelendpoint.harness.reading import Headers, connect, limit_in, required
 
+CA_VARIABLE = "SSL_CERT_FILE"
+# The headers that OpenAI's SDKs add, each with the variable that they read it from.
+OPENAI_ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+
 
 def connect_program(env: Env, protocol: str, base_url: str, headers: Headers) -> Connection:
     """Neither SDK reads a model or limits, so a program takes them from our own variables."""
@@ -15,7 +19,7 @@ def connect_program(env: Env, protocol: str, base_url: str, headers: Headers) ->
         headers,
         context_window=limit_in(env, CONTEXT_WINDOW, Connection.context_window),
         max_tokens=limit_in(env, MAX_TOKENS, Connection.max_tokens),
-        ca_file=env.get("SSL_CERT_FILE") or None,
+        ca_file=env.get(CA_VARIABLE) or None,
     )
 
 

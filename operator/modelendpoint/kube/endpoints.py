@@ -6,15 +6,7 @@ from modelendpoint.api.base import Json
 from modelendpoint.api.history import Entry, entry_name
 from modelendpoint.api.names import HISTORY_OF_LABEL
 from modelendpoint.kube.client import Kube
-from modelendpoint.kube.resources import CONTROLLER_REVISIONS, ENDPOINTS
-
-
-async def active_endpoint(kube: Kube, endpoint: Json) -> Json | None:
-    """The one in `status.activeEndpoint`: this same one, its fallback, or None if that is gone."""
-    metadata, active = endpoint["metadata"], endpoint.get("status", {}).get("activeEndpoint")
-    if active in (None, metadata["name"]):
-        return endpoint
-    return await kube.get(ENDPOINTS.path(metadata["namespace"], active))
+from modelendpoint.kube.resources import CONTROLLER_REVISIONS
 
 
 async def history_of(kube: Kube, namespace: str, name: str, *, may_lag: bool = False) -> list[Entry]:

@@ -1,11 +1,11 @@
-"""What a labelled workload should look like. The controller, the webhook and the command line all ask here."""
+"""Put one config into a workload, or take it out. `decision.py` says which config that is."""
 
 from typing import NamedTuple
 
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
-from modelendpoint.api.status import Config
-from modelendpoint.projection.containers import DEFAULT_CONTAINER, Obstacle, choose_containers
+from modelendpoint.api.config import Config
+from modelendpoint.projection.containers import Obstacle, choose_containers
 from modelendpoint.projection.files import file_annotations
 from modelendpoint.projection.kinds import (
     Kind,
@@ -23,10 +23,8 @@ from modelendpoint.projection.record import record_of, revision_of
 from modelendpoint.projection.safeguards import have_same_key
 from modelendpoint.projection.template import holds, project, undo
 
-__all__ = ["DEFAULT_CONTAINER", "Binding", "Obstacle", "bind", "choose_containers", "release"]
 
-
-class Binding(NamedTuple):
+class Projection(NamedTuple):
     workload: Json
     """The workload as it should be."""
     obstacle: Obstacle | None
@@ -42,7 +40,7 @@ class Placement(NamedTuple):
 
 def bind(
     kind: Kind, workload: Json, config: Config | None, previous: Json | None, *, verified: Config | None = None
-) -> Binding:
+) -> Projection:
     """Give a workload the whole config. If it cannot take that, or there is none, let it keep the one it has.
 
     `previous` is the stored object that this one replaces: itself for the controller, None for a new one.
@@ -54,8 +52,8 @@ def bind(
     offered = place_offered(parts, config, kept) if config else None
     placement = offered if isinstance(offered, Placement) else kept
     obstacle = offered if isinstance(offered, Obstacle) else None
-    binding = Binding(put_together(parts, placement), obstacle, placement.config.revision if placement else None)
-    return unless_frozen(parts, binding)
+    projection = Projection(put_together(parts, placement), obstacle, placement.config.revision if placement else None)
+    return unless_frozen(parts, projection)
 
 
 def release(kind: Kind, workload: Json, *, keep_env: bool = False) -> Json:
@@ -71,18 +69,18 @@ def place_kept(parts: Parts, verified: Config | None) -> Placement | None:
     return kept if isinstance(kept, Placement) else None
 
 
-def why_env_is_lost(kind: Kind, workload: Json, previous: Json | None, binding: Binding) -> Obstacle | None:
+def why_env_is_lost(kind: Kind, workload: Json, previous: Json | None, projection: Projection) -> Obstacle | None:
     """Why `binding` takes our env from a container that is still meant to have it, if this write is the cause."""
     if previous is None or not (had := record_of(template_of(kind, previous))):
         return None
-    if not binding.revision:
+    if not projection.revision:
         cause = _kept_or_obstacle(take_apart(kind, workload, previous, None), None)
         worked = place_kept(take_apart(kind, previous, previous, None), None)
         return cause if worked and isinstance(cause, Obstacle) else None
     # Of several containers, one may have been renamed while the annotation still has its old name.
-    before, after = (container_names(template_of(kind, each)) for each in (previous, binding.workload))
+    before, after = (container_names(template_of(kind, each)) for each in (previous, projection.workload))
     renamed = (set(had.containers) & set(before)) - set(after) and set(after) - set(before)
-    chosen = choose_containers(binding.workload, template_of(kind, binding.workload))
+    chosen = choose_containers(projection.workload, template_of(kind, projection.workload))
     return chosen if renamed and isinstance(chosen, Obstacle) else None
 
 
@@ -135,17 +133,17 @@ def without_reordering(parts: Parts, projected: Json) -> Json:
     return projected
 
 
-def unless_frozen(parts: Parts, binding: Binding) -> Binding:
+def unless_frozen(parts: Parts, projection: Projection) -> Projection:
     """Even a repair has to wait where it would get the write denied."""
     kind, template = parts.kind, template_of(parts.kind, parts.workload)
     untouched = template == template_of(kind, parts.previous or {})
     if (
         untouched
-        and template != template_of(kind, binding.workload)
+        and template != template_of(kind, projection.workload)
         and is_frozen(kind, parts.workload, parts.previous)
     ):
-        return Binding(parts.workload, binding.obstacle or rollout_held(parts), revision_of(template))
-    return binding
+        return Projection(parts.workload, projection.obstacle or rollout_held(parts), revision_of(template))
+    return projection
 
 
 def _differs_only_in_order(template: Json, projected: Json, parts: Parts) -> bool:
@@ -162,7 +160,7 @@ def _with(kind: Kind, workload: Json, template: Json, *, bound: bool) -> Json:
     if template != template_of(kind, workload):
         workload = with_template(kind, workload, template)
     labels = {key: value for key, value in labels_of(workload).items() if key != names.BOUND_LABEL}
-    labels |= {names.BOUND_LABEL: names.AT_CREATION if kind.one_off else "true"} if bound else {}
+    labels |= {names.BOUND_LABEL: names.AT_CREATION if kind.immutable else "true"} if bound else {}
     return (
         workload
         if labels == labels_of(workload)

@@ -14,6 +14,15 @@ class Obstacle(NamedTuple):
     reason: WorkloadReason
     message: str
 
+    def __str__(self) -> str:
+        """Waiting is the normal course, so its reason is not worth naming."""
+        return self.message if self.is_temporary else f"{self.reason}: {self.message}"
+
+    @property
+    def is_temporary(self) -> bool:
+        """It ends without any action by the workload's owner."""
+        return self.reason in (WorkloadReason.PENDING, WorkloadReason.WAITING)
+
 
 def choose_containers(workload: Json, template: Json) -> list[str] | Obstacle:
     present, regular = container_names(template), containers_of(template)

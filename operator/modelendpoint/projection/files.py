@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.config import Config
 from modelendpoint.api.names import GROUP
-from modelendpoint.api.status import Config
 from modelendpoint.harness.render import files_of
 from modelendpoint.projection.kinds import all_containers_of, annotations_of, below, name_of
 

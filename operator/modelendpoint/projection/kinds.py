@@ -19,7 +19,7 @@ class Kind(NamedTuple):
     """Why a change to this workload's pod template has to wait, if it does."""
     named_revisions: bool = False
     """A pod template that has a name can change only together with that name."""
-    one_off: bool = False
+    immutable: bool = False
     """Its pod template is fixed once it exists, so it gets a config when it is created or never."""
 
 
@@ -60,8 +60,8 @@ KINDS = (
         hold=_kills_running_jobs,
     ),
     Kind("DaemonSet", "apps/v1", "daemonsets", ("spec", "template")),
-    Kind("Job", "batch/v1", "jobs", ("spec", "template"), one_off=True),
-    Kind("Pod", "v1", "pods", (), one_off=True),
+    Kind("Job", "batch/v1", "jobs", ("spec", "template"), immutable=True),
+    Kind("Pod", "v1", "pods", (), immutable=True),
 )
 _BY_IDENTITY = {(kind.api_version, kind.name): kind for kind in KINDS}
 CONTAINER_LISTS = ("initContainers", "containers")

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
+from modelendpoint.api.config import Config
 from modelendpoint.api.names import FEATURES_ANNOTATION
 from modelendpoint.api.reasons import WorkloadReason
-from modelendpoint.api.status import Config
-from modelendpoint.harness.features import needed_features
+from modelendpoint.harness.render import needed_features
 from modelendpoint.projection.containers import Obstacle
 from modelendpoint.projection.kinds import listed_in, template_name, variables_of
 from modelendpoint.projection.ownership import managed_variables
@@ -41,7 +41,7 @@ def env_conflict(parts: Parts, config: Config, containers: list[str], keyed: Col
 
 def missing_features(parts: Parts, config: Config) -> Obstacle | None:
     has = listed_in(parts.workload, FEATURES_ANNOTATION)
-    if not (missing := [feature for feature in needed_features(config.env) if feature not in has]):
+    if not (missing := [feature.name for feature in needed_features(config.env) if feature.name not in has]):
         return None
     return Obstacle(
         WorkloadReason.HARNESS_UNSUPPORTED,

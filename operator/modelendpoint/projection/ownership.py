@@ -89,7 +89,7 @@ def is_knative_child(workload: Json) -> bool:
 
 def is_served_by_parent(kind: Kind, workload: Json) -> bool:
     """Whether its config, like its label, is its maker's business."""
-    if not kind.one_off:
+    if not kind.immutable:
         return is_knative_child(workload)
     labels, has_record = labels_of(workload), RECORD_ANNOTATION in annotations_of(template_of(kind, workload))
     has_parent = bool(workload["metadata"].get("ownerReferences"))

@@ -5,10 +5,10 @@ from itertools import combinations
 from typing import NamedTuple
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.config import Config
 from modelendpoint.api.names import BOUND_LABEL
-from modelendpoint.api.status import Config
+from modelendpoint.projection.awaiting import AWAITING, unmarked
 from modelendpoint.projection.containers import Obstacle, choose_containers
-from modelendpoint.projection.holding import AWAITING, unmarked
 from modelendpoint.projection.kinds import (
     CONTAINER_LISTS,
     Kind,

@@ -8,9 +8,9 @@ from typing import Literal, Self
 from pydantic import ValidationError
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.config import Config
 from modelendpoint.api.names import RECORD_ANNOTATION, REVISION_ANNOTATION
 from modelendpoint.api.spec import CABundle
-from modelendpoint.api.status import Config
 from modelendpoint.harness.entries import CA_DIRECTORY, CA_FILE, unescape_latin_1
 from modelendpoint.harness.render import renderings
 from modelendpoint.harness.safeguards import OPENAI_URL

@@ -7,7 +7,7 @@ the owner's. An entry with another effect is a conflict.
 from collections.abc import Collection
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.status import Config
+from modelendpoint.api.config import Config
 from modelendpoint.harness.render import safeguards_of
 from modelendpoint.harness.safeguards import Safeguard
 from modelendpoint.projection.kinds import variables_of

@@ -1,15 +1,22 @@
-"""Which workloads wait for their turn in a staged rollout. The controller and the webhook must agree on that."""
+"""Which workloads stay on an earlier revision during a staged rollout.
+
+The controller admits them one wave at a time, in `controller/rollout/waves.py`. These rules say who has to be admitted.
+"""
 
 import re
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.names import WAVE_ANNOTATION, copy_name
-from modelendpoint.api.status import Status, route_of
-from modelendpoint.api.workloads import NamespaceState
+from modelendpoint.api.spec import Rollout
+from modelendpoint.api.status import route_of
+from modelendpoint.api.workloads import MAX_NAMESPACES, NamespaceState
 from modelendpoint.projection.kinds import annotations_of
 from modelendpoint.projection.record import record_of, revision_of
+from modelendpoint.projection.resolved import ResolvedBinding
+from modelendpoint.projection.sharing import endpoint_of
+from modelendpoint.projection.subject import Subject
 
-# For an annotation that is no number. Taking it for 0 could make a canary of a workload that was meant to go last.
+# For an annotation that is not a number. Reading it as 0 could make a canary of a workload that was meant to go last.
 LAST_WAVE = 2**31 - 1
 
 
@@ -18,35 +25,54 @@ def wave_of(workload: Json) -> int:
     return int(text) if re.fullmatch("[-+]?[0-9]{1,9}", text) else LAST_WAVE
 
 
-def revision_to_keep(source: str, status: Status, template: Json, had: str | None = None) -> str | None:
-    """The revision that a workload keeps until its turn. None if it need not wait.
+def is_staged(binding: ResolvedBinding, state: NamespaceState | None, *, several_waves: bool) -> bool:
+    """Whether a new route reaches this namespace's workloads in steps, and not all at once."""
+    rollout: Rollout | None = binding.endpoint.rollout
+    return several_waves or bool(rollout and rollout.max_in_flight) or bool(state and state.stalled_on(binding.route))
 
-    Only an earlier route of the same endpoint waits: not a new workload, not new values alone, and not a failover.
-    `had` is the revision that it was last seen with, since an owner's write may have dropped or changed the record.
+
+def resumes_rollout(binding: ResolvedBinding, state: NamespaceState | None) -> bool:
+    """Whether the endpoint's own route is active, and its staged rollout here has not finished."""
+    return bool(state and state.unfinished_rollout(binding.route)) and not binding.is_failed_over
+
+
+def revision_to_keep(binding: ResolvedBinding, subject: Subject) -> str | None:
+    """The revision that a workload stays on until it is admitted. None if it need not wait.
+
+    Only a workload on an earlier route of the same endpoint waits. A new workload, a new key and a failover do not.
     """
+    if subject.kind.immutable or not (subject.previous and binding.config):
+        return None
+    if endpoint_of(subject.previous, binding.namespace) != binding.endpoint.key or _is_admitted(binding, subject):
+        return None
+    template, history = subject.stored_template, binding.source.history
     written = revision_of(template)
-    held = had or written
-    if not (held and status.verified) or route_of(status.verified.revision) in (
-        route_of(held),
-        route_of(written or ""),
-    ):
+    held = subject.last_revision or written
+    if held and held not in history and subject.rollout and resumes_rollout(binding, subject.rollout):
+        # It comes back from a fallback. Otherwise a failover would give everyone a route that the canary has not run.
+        held = subject.rollout.return_revision or held
+    if not held or binding.route in (route_of(held), route_of(written or "")):
         return None
-    if held in (status.history or []):
+    if held in history:
         return held
-    # A restore may lose the history, but a copy's name still says whose it is.
+    # A restore may lose the history, but a copy's name still says which endpoint it belongs to.
     record = record_of(template)
-    return held if record and record.pinned_secret == copy_name(source, held) else None
+    return held if record and record.pinned_secret == copy_name(binding.source.key.name, held) else None
 
 
-def revision_after_failover(state: NamespaceState | None, status: Status, revision: str | None) -> str | None:
-    """The earlier revision to which a workload returns from a fallback's `revision`, to wait for its wave.
-
-    Otherwise a failover and its end would give every workload a route that its canary has not run.
-    """
-    if not (state and revision and status.verified) or revision in (status.history or []):
-        return None
-    return state.return_revision if state.unfinished_rollout(route_of(status.verified.revision)) else None
-
-
-def why_waiting(revision: str) -> str:
-    return f"It keeps revision {revision} until its turn in the rollout."
+def _is_admitted(binding: ResolvedBinding, subject: Subject) -> bool:
+    """In a staged rollout only the controller admits workloads, so an owner's write usually moves nothing."""
+    if subject.admitted is not None:
+        return subject.admitted
+    wave, state, status = wave_of(subject.workload), subject.rollout, binding.endpoint.status
+    if state:
+        several_waves = len(state.waves) > 1 or any(each.number != wave for each in state.waves)
+    else:
+        # The status may have had no room for this namespace.
+        several_waves = status is not None and len(status.namespaces or []) >= MAX_NAMESPACES
+    if not is_staged(binding, state, several_waves=several_waves):
+        return True
+    # A workload that can change only within its owner's write has to use this write, once its wave has started.
+    is_running = state is not None and state.route == binding.route and not state.stalled
+    started = state.wave if state and is_running else None
+    return bool(subject.kind.hold(subject.previous or {})) and started is not None and wave <= started

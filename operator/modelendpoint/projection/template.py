@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.config import Config
 from modelendpoint.api.names import RECORD_ANNOTATION, REVISION_ANNOTATION
-from modelendpoint.api.status import Config
 from modelendpoint.projection.files import files_for
 from modelendpoint.projection.kinds import CONTAINER_LISTS, all_containers_of, annotations_of, containers_of, name_of
 from modelendpoint.projection.record import Record, as_stored, ca_mounts, ca_volumes

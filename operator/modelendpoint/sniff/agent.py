@@ -6,7 +6,7 @@ or the shape of its tools, stops the sniff wherever it would stop the harness.
 
 from typing import NamedTuple
 
-from modelendpoint.sniff.loose import Json
+from modelendpoint.sniff.lenient_json import Json
 
 
 class Tool(NamedTuple):

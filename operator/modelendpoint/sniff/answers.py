@@ -7,7 +7,7 @@ from functools import cached_property
 from html import unescape
 from typing import Any
 
-from modelendpoint.sniff import bounds, loose
+from modelendpoint.sniff import bounds, lenient_json
 from modelendpoint.sniff.reply import Break, Reply
 
 NO_STATUS = 0
@@ -90,18 +90,18 @@ def error_words(body: str) -> str:
     body = body[: bounds.ERROR_BYTES].strip()
     if _is_page(body):
         return _page_text(body)
-    document = loose.parse_or_none(body)
+    document = lenient_json.parse_or_none(body)
     return "; ".join(dict.fromkeys(_messages(document))) or body
 
 
 def _messages(node: Any) -> list[str]:
     if isinstance(node, str):
         # A gateway often wraps its upstream's JSON in a string.
-        inner = _messages(loose.parse_or_none(node)) if node.startswith(("{", "[")) else []
+        inner = _messages(lenient_json.parse_or_none(node)) if node.startswith(("{", "[")) else []
         return inner or [node] * bool(node)
     if isinstance(node, list):
         return [message for item in node for message in _messages(item)]
-    fields = loose.obj(node)
+    fields = lenient_json.obj(node)
     keys = ("error", "errors", "message", "Message", "msg", "detail", "error_description", "metadata", "raw")
     messages = [message for key in keys if key in fields for message in _messages(fields[key])]
     place = ".".join(map(str, fields["loc"])) if isinstance(fields.get("loc"), list) else fields.get("param")

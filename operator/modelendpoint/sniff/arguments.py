@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from modelendpoint.harness.base import Habits
-from modelendpoint.sniff import loose
+from modelendpoint.harness.base import ClientProfile
+from modelendpoint.sniff import lenient_json
 from modelendpoint.sniff.agent import EDIT, TOOLS
-from modelendpoint.sniff.loose import Json
+from modelendpoint.sniff.lenient_json import Json
 from modelendpoint.sniff.reply import Part
 
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+(")?', re.DOTALL)
@@ -40,7 +40,7 @@ def repaired(text: str) -> str:
 
 
 def arguments_of(call: Part) -> Json:
-    return loose.obj(loose.parse_or_none(repaired(call.text)))
+    return lenient_json.obj(lenient_json.parse_or_none(repaired(call.text)))
 
 
 def is_unclosed(call: Part) -> bool:
@@ -70,26 +70,26 @@ def objection_to(call: Part) -> str:
     return ""
 
 
-def as_taken(part: Part, habits: Habits) -> Part:
+def as_taken(part: Part, profile: ClientProfile) -> Part:
     """Marks a call that needs mending of a kind that this harness lacks."""
-    if part.kind != "call" or (habits.mends_json and habits.mends_types) or objection_to(part):
+    if part.kind != "call" or (profile.repairs_json and profile.coerces_types) or objection_to(part):
         return part
     for flaw in accept(part).mended:
-        if not (habits.mends_json if flaw == _MISSING_ESCAPE else habits.mends_types or flaw.endswith("as null")):
+        if not (profile.repairs_json if flaw == _MISSING_ESCAPE else profile.coerces_types or flaw.endswith("as null")):
             return replace(part, flaw=f"has a flaw that the harness does not mend, since {flaw}")
     return part
 
 
 def _with_list_of_edits(arguments: Json, mended: list[str]) -> Json:
     edits = arguments.get("edits")
-    if isinstance(edits, str) and isinstance(parsed := loose.parse_or_none(edits), list):
+    if isinstance(edits, str) and isinstance(parsed := lenient_json.parse_or_none(edits), list):
         mended.append("`edits` comes as a string of JSON")
         arguments = arguments | {"edits": parsed}
     loose_edit = {key: arguments.get(key) for key in ("oldText", "newText")}
     if all(isinstance(text, str) for text in loose_edit.values()):
         mended.append("an edit comes outside `edits`")
         others = {key: value for key, value in arguments.items() if key not in loose_edit}
-        return others | {"edits": [*loose.objects(arguments.get("edits")), loose_edit]}
+        return others | {"edits": [*lenient_json.objects(arguments.get("edits")), loose_edit]}
     return arguments
 
 

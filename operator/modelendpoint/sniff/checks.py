@@ -3,10 +3,10 @@
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from modelendpoint.api.harnesses import MOCA
 from modelendpoint.api.reasons import Reason
 from modelendpoint.harness.proxy import proxy_warning
-from modelendpoint.sniff import asking, easing, retry
+from modelendpoint.harness.registry import profile_of
+from modelendpoint.sniff import asking, feature_fallback, retry
 from modelendpoint.sniff.agent import BRIEF_PROMPT
 from modelendpoint.sniff.conversation import (
     Conversation,
@@ -49,10 +49,10 @@ async def tool_call(session: Session) -> str:
         answer = await retry.ask(session, request, variants.barest(session.connection, request))
         reply = refusals.as_reply(answer)
         if reply is None:
-            if easing.gave_up_a_part(session, answer):
+            if feature_fallback.gave_up_a_part(session, answer):
                 continue
             finding = await refusals.explain_first_turn(session, request, answer)
-            raise Failed(await easing.with_plain_fix(session, conversation, finding))
+            raise Failed(await feature_fallback.with_plain_fix(session, conversation, finding))
         latest = replies.find_miss(session.connection, reply, word)
         if latest is None:
             session.first_turn = word, reply
@@ -164,10 +164,10 @@ async def prompt_cache(session: Session) -> str:
 
 
 def _first_turn_warnings(session: Session, reply: Reply) -> str:
-    connection, warnings = session.connection, [*reply.warnings, easing.warning(session)]
+    connection, warnings = session.connection, [*reply.warnings, feature_fallback.warning(session)]
     if not all(map(is_runnable, reply.calls)):
         warnings.append("another call in the reply is not valid")
-    if connection.proxy and connection.harness == MOCA:
+    if connection.proxy and profile_of(connection).needs_proxy_flag:
         warnings.append(proxy_warning(connection.proxy))
     return "; ".join(filter(None, warnings))
 

@@ -14,12 +14,11 @@ from typing import Self
 import certifi
 import httpx
 
-from modelendpoint.api.harnesses import MOCA
-from modelendpoint.harness.connection import ConfigError, Connection
-from modelendpoint.harness.registry import habits_of
-from modelendpoint.sniff import bounds, loose
+from modelendpoint.harness.base import ConfigError, Connection
+from modelendpoint.harness.registry import HARNESSES, profile_of
+from modelendpoint.sniff import bounds, lenient_json
 from modelendpoint.sniff.answers import Answer, Foreign, Network, NoAnswer, Refusal
-from modelendpoint.sniff.lanes import Lanes
+from modelendpoint.sniff.concurrency import ConcurrencyLimit
 from modelendpoint.sniff.meter import Meter, Timing
 from modelendpoint.sniff.protocols import PROTOCOLS, headers_for, protocol_of
 from modelendpoint.sniff.protocols.base import Request
@@ -37,7 +36,7 @@ class Client:
         """Raises ConfigError for a CA file or a URL that cannot be used."""
         self.connection = connection
         self.meter = Meter()
-        self._lanes = Lanes()
+        self._concurrency = ConcurrencyLimit()
         # How far the latest request got, to explain a timeout.
         self.connected = False
         self.stream: Stream | None = None
@@ -72,8 +71,8 @@ class Client:
 
     async def send(self, request: Request, glance: bool = False) -> Answer:
         # As the harness sends it. Half of a surrogate pair, which a server's id may hold, becomes JSON's escape.
-        content = loose.dump(request.body).encode(errors="backslashreplace")
-        async with self._lanes.one():
+        content = lenient_json.dump(request.body).encode(errors="backslashreplace")
+        async with self._concurrency.one():
             sent = time.monotonic()
             try:
                 async with self._open("POST", request.url, request.headers, content) as response:
@@ -81,7 +80,7 @@ class Client:
             except NETWORK_ERRORS as error:
                 answer = _no_answer(error, self._handshakes)
             if _shows_overload(answer):
-                self._lanes.narrow()
+                self._concurrency.narrow()
         if isinstance(answer, Reply):
             self.meter.usage += answer.usage
             if not (glance or answer.broken) and self.stream and self.stream.first_token:
@@ -97,7 +96,7 @@ class Client:
             return _no_answer(error, self._handshakes)
 
     def _unusable_certificate(self, response: httpx.Response) -> NoAnswer | None:
-        if habits_of(self.connection).takes_ca_as_server or not _is_tls(self.connection.base_url):
+        if profile_of(self.connection).accepts_ca_as_server or not _is_tls(self.connection.base_url):
             return None
         servers = response.extensions["network_stream"].get_extra_info("ssl_object").getpeercert(True)
         if servers not in self._trust.get_ca_certs(binary_form=True):
@@ -113,7 +112,7 @@ class Client:
             text = await read_text(response, bounds.EVENT_BYTES)
             if protocol_of(text) != request.protocol:
                 return Foreign(content_type, text[: bounds.ERROR_BYTES])
-            return protocol.read_whole(loose.parse(text))
+            return protocol.read_whole(lenient_json.parse(text))
         self.stream = Stream(request.protocol, protocol.reader(self.connection), request.longest_reply)
         async with aclosing(body_of(response)) as body:
             return await self.stream.read(body, content_type, glance)
@@ -168,9 +167,8 @@ def _trust(connection: Connection) -> ssl.SSLContext:
             flaw = (
                 "holds no PEM certificate" if isinstance(error, ssl.SSLError) else f"cannot be read ({error.strerror})"
             )
-            where = "NODE_EXTRA_CA_CERTS" if connection.harness == MOCA else connection.ca_file
             raise ConfigError(
-                f"The CA bundle in {where} {flaw}.",
+                f"The CA bundle in {HARNESSES[connection.harness].ca_variable}, {connection.ca_file}, {flaw}.",
                 "Point tls.caBundle at PEM text that starts with -----BEGIN CERTIFICATE-----.",
             ) from None
     return context

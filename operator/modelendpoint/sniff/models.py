@@ -3,11 +3,11 @@
 import asyncio
 from dataclasses import dataclass
 
-from modelendpoint.harness.connection import Connection
-from modelendpoint.sniff import bounds, loose
+from modelendpoint.harness.base import Connection
+from modelendpoint.sniff import bounds, lenient_json
 from modelendpoint.sniff.answers import NoAnswer, Refusal
 from modelendpoint.sniff.client import Client
-from modelendpoint.sniff.loose import Json, count, obj, objects, string
+from modelendpoint.sniff.lenient_json import Json, count, obj, objects, string
 from modelendpoint.sniff.protocols import PROTOCOLS
 from modelendpoint.sniff.redact import quote, redact
 
@@ -84,7 +84,7 @@ async def _fetch(client: Client, url: str, seconds: float) -> list[ServedModel]:
 
 
 def parse_models(text: str) -> list[ServedModel] | None:
-    document = loose.parse_or_none(text)
+    document = lenient_json.parse_or_none(text)
     entries = document.get("data", document.get("models")) if isinstance(document, dict) else document
     if not isinstance(entries, list):
         return None

@@ -9,7 +9,7 @@ from modelendpoint.api import report
 Kind = Literal["text", "thinking", "call"]
 
 
-class Usage(report.Usage):
+class Usage(report.ReportedUsage):
     def __init__(self, input_tokens: int = 0, output_tokens: int = 0, cached_tokens: int = 0) -> None:
         super().__init__(input_tokens=input_tokens, output_tokens=output_tokens, cached_tokens=cached_tokens)
 
@@ -34,7 +34,7 @@ class Part:
     echo: str = ""
     """What the protocol wants back with this part in the next turn, such as a signature."""
     flaw: str = ""
-    """Why this harness would not run a call that moca's would mend."""
+    """Why this harness would not run a call that a more lenient one would repair."""
 
 
 class Break(Enum):

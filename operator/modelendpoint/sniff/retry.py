@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from random import uniform
 
 from modelendpoint.api.reasons import Reason
-from modelendpoint.harness.registry import habits_of
+from modelendpoint.harness.registry import profile_of
 from modelendpoint.sniff.answers import NO_STATUS, Answer, Foreign, Network, NoAnswer, Refusal, refusal_in
 from modelendpoint.sniff.diagnosis import access, features, network, refusals, variants
 from modelendpoint.sniff.diagnosis.wordings import STATED_WINDOW, Says, says, stated_size
@@ -64,7 +64,7 @@ async def ask(session: Session, request: Request, simpler: Request) -> Answer:
 async def _as_the_harness_reads_it(session: Session, request: Request) -> Answer:
     answer = await session.client.send(request)
     unreadable = isinstance(answer, Reply) and answer.broken in (Break.CUT, Break.ERROR, Break.INVALID)
-    if not (habits_of(session.connection).retries_unstreamed and request.body.get("stream")):
+    if not (profile_of(session.connection).retries_unstreamed and request.body.get("stream")):
         return answer
     if not (unreadable or (isinstance(answer, Foreign) and answer.protocol == request.protocol)):
         return answer

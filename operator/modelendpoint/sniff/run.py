@@ -9,12 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from modelendpoint.api.reasons import INCONCLUSIVE, Reason
-from modelendpoint.harness.connection import ConfigError, Connection
+from modelendpoint.harness.base import ConfigError, Connection
 from modelendpoint.sniff.checks import ADVISORY, REQUIRED, as_advisory_failure
 from modelendpoint.sniff.client import Client
+from modelendpoint.sniff.concurrency import AT_ONCE
 from modelendpoint.sniff.deep.checks import DEEP
 from modelendpoint.sniff.diagnosis import network
-from modelendpoint.sniff.lanes import AT_ONCE
 from modelendpoint.sniff.redact import redact
 from modelendpoint.sniff.session import TRIES, Session
 from modelendpoint.sniff.verdict import Check, Failed, Finding, Verdict
@@ -74,7 +74,7 @@ def _check_prompt_tokens(connection: Connection, options: Options) -> None:
     if options.deep and options.prompt_tokens and options.prompt_tokens > connection.context_window:
         raise ConfigError(
             f"The long prompt of {options.prompt_tokens} tokens is above the window of {connection.context_window}.",
-            "Lower --prompt-tokens, or raise limits.contextWindow (SH_MODEL_CONTEXT_WINDOW).",
+            "Lower --prompt-tokens, or raise limits.contextWindow.",
         )
 
 

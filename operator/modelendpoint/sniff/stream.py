@@ -11,7 +11,7 @@ from dataclasses import replace
 import httpx
 from httpx_sse import EventSource, ServerSentEvent
 
-from modelendpoint.sniff import bounds, loose
+from modelendpoint.sniff import bounds, lenient_json
 from modelendpoint.sniff.answers import Answer, Foreign, Refusal
 from modelendpoint.sniff.protocols import protocol_of
 from modelendpoint.sniff.protocols.base import Reader
@@ -128,9 +128,9 @@ class Stream:
             return Foreign(content_type, start, self._spoken, streamed=True) if foreign else None
         if start.startswith(("data:", "event:", ":")) or (not start and EVENT_STREAM in content_type):
             return None
-        fields = loose.obj(loose.parse_or_none(start))
+        fields = lenient_json.obj(lenient_json.parse_or_none(start))
         if not protocol_of(start) and (
-            fields.get("error") or fields.get("detail") or loose.string(fields.get("message"))
+            fields.get("error") or fields.get("detail") or lenient_json.string(fields.get("message"))
         ):
             return Refusal(200, start)
         return Foreign(content_type, start, protocol_of(start))

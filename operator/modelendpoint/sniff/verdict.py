@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from modelendpoint.api.reasons import INCONCLUSIVE, Reason
 from modelendpoint.api.report import CheckResult, Report
-from modelendpoint.harness.connection import ConfigError
-from modelendpoint.sniff.loose import Json, dump
+from modelendpoint.harness.base import ConfigError
+from modelendpoint.sniff.lenient_json import Json, dump
 from modelendpoint.sniff.redact import shorten
 from modelendpoint.sniff.reply import NO_USAGE, Usage
 

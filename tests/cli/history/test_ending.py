@@ -4,8 +4,8 @@ import pytest
 
 from modelendpoint.api.status import Failover, Status
 from modelendpoint.cli.cluster.rollout import ending_of
-from modelendpoint.controller.conditions import Finding, updated
-from tests.controller.rollout.looks import NOON
+from modelendpoint.controller.conditions import ConditionValue, updated
+from tests.controller.rollout.observations import NOON
 
 GREEN = {"Ready": ("True", "Verified"), "WorkloadsSynced": ("True", "Synced"), "RolledOut": ("True", "RolledOut")}
 
@@ -29,7 +29,7 @@ def on_fallback(by_hand):
     ],
 )
 def test_the_ending(conditions, fields, good):
-    findings = {type_: Finding(*said, "Why.") for type_, said in (GREEN | conditions).items()}
+    findings = {type_: ConditionValue(*said, "Why.") for type_, said in (GREEN | conditions).items()}
     status = updated(Status(**{"observed_generation": 1, "active_endpoint": "main"} | fields), findings, NOON)
     ending = ending_of({"metadata": {"name": "main", "generation": 1}, "spec": {}, "status": status.to_json()})
     assert (ending and ending.good) == good

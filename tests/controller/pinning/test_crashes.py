@@ -112,7 +112,7 @@ def test_a_restore_with_copies_and_without_status_rolls_nothing(rig, unattended)
     ]
     assert "verified" not in owner.status()
 
-    # Another endpoint's copy shows when the sweeper has been by, with this one's sniff still under way.
+    # Another endpoint's copy shows when the garbage collector has run, with this one's sniff still under way.
     with Operator(rig.cluster, webhook=False):
         other = rig.tenant()
         owner.gate.clear()

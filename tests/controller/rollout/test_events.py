@@ -2,29 +2,29 @@ import pytest
 
 from modelendpoint.api.status import Status
 from modelendpoint.controller.rollout.events import events_for, last_told
-from modelendpoint.projection.binding import Obstacle
-from tests.controller.rollout.looks import ACTIVE, MISSING, live, look
+from modelendpoint.projection.containers import Obstacle
+from tests.controller.rollout.observations import ACTIVE, MISSING, live, observed
 from tests.projection.workloads import config, drop_variable, edited
 
 OLD, NEW = live(offered=config("r0")), live()
-CONFLICT = look(OLD, obstacle=Obstacle("EnvConflict", "Why."))
-WAITING = look(NEW, obstacle=Obstacle("Pending", MISSING.offer.why_not))
-WARNED = look(live(env={"SH_REQUIRE_AUTH": "true"}))
+CONFLICT = observed(OLD, obstacle=Obstacle("EnvConflict", "Why."))
+WAITING = observed(NEW, obstacle=Obstacle("Pending", MISSING.why_not))
+WARNED = observed(live(env={"SH_REQUIRE_AUTH": "true"}))
 
 CHANGES = {
-    "bound by the webhook": (None, look(NEW), [("Configured", False)]),
-    "changed by the webhook": (look(OLD), look(NEW), [("Configured", False)]),
-    "changed by us": (look(OLD), look(NEW, before=OLD), [("Configured", False)]),
-    "repaired": (look(NEW), look(NEW, before=edited(NEW, drop_variable("SH_MODEL"))), [("Configured", False)]),
-    "rolled back by its owner": (look(NEW), look(NEW, before=OLD), [("UndoIgnored", True)]),
-    "unchanged": (look(NEW), look(NEW), []),
-    "in trouble": (look(OLD), CONFLICT, [("EnvConflict", True)]),
+    "bound by the webhook": (None, observed(NEW), [("Configured", False)]),
+    "changed by the webhook": (observed(OLD), observed(NEW), [("Configured", False)]),
+    "changed by us": (observed(OLD), observed(NEW, before=OLD), [("Configured", False)]),
+    "repaired": (observed(NEW), observed(NEW, before=edited(NEW, drop_variable("SH_MODEL"))), [("Configured", False)]),
+    "rolled back by its owner": (observed(NEW), observed(NEW, before=OLD), [("UndoIgnored", True)]),
+    "unchanged": (observed(NEW), observed(NEW), []),
+    "in trouble": (observed(OLD), CONFLICT, [("EnvConflict", True)]),
     "still in trouble": (CONFLICT, CONFLICT, []),
-    "a patch to be tried again": (look(OLD), look(OLD, obstacle=Obstacle("Pending", "Our patch failed")), []),
-    "warned": (look(NEW), WARNED, [("ConfigBypassed", True)]),
+    "a patch to be tried again": (observed(OLD), observed(OLD, obstacle=Obstacle("Pending", "Our patch failed")), []),
+    "warned": (observed(NEW), WARNED, [("ConfigBypassed", True)]),
     "still warned": (WARNED, WARNED, []),
     "bound, and bypassed": (None, WARNED, [("Configured", False), ("ConfigBypassed", True)]),
-    "no longer bypassed": (WARNED, look(NEW), [("Configured", False)]),
+    "no longer bypassed": (WARNED, observed(NEW), [("Configured", False)]),
 }
 
 
@@ -45,13 +45,13 @@ def test_a_missing_endpoint_is_told_once():
 @pytest.mark.parametrize(
     ("listed", "count", "after", "news"),
     [
-        ([look(NEW)], 1, look(NEW), False),
+        ([observed(NEW)], 1, observed(NEW), False),
         ([CONFLICT], 1, CONFLICT, False),
-        ([look(OLD)], 1, look(NEW), True),
-        ([], 0, look(NEW), True),
-        ([], 30, look(NEW), False),
+        ([observed(OLD)], 1, observed(NEW), True),
+        ([], 0, observed(NEW), True),
+        ([], 30, observed(NEW), False),
         ([], 30, CONFLICT, False),
-        ([], 30, look(NEW, before=OLD), True),
+        ([], 30, observed(NEW, before=OLD), True),
     ],
 )
 def test_a_new_leader_tells_only_what_the_status_shows_to_be_new(listed, count, after, news):

@@ -3,7 +3,7 @@
 from modelendpoint.api.status import Status
 from modelendpoint.api.workloads import MAX_NAMESPACES, NamespaceState, UnfinishedRollout
 from modelendpoint.controller.rollout.namespaces import NamespaceStates
-from tests.controller.rollout.looks import KEY, NOON
+from tests.controller.rollout.observations import KEY, NOON
 
 NAMES = [f"team-{number:03}" for number in range(MAX_NAMESPACES + 2)]
 HELD = {"unfinished": [UnfinishedRollout(route="r1", stalled_on=["Deployment canary"])]}

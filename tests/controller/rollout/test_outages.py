@@ -6,13 +6,13 @@ import pytest
 
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.status import Outage, Status
-from modelendpoint.controller.conditions import Finding, updated
-from modelendpoint.controller.rollout.group import Group
+from modelendpoint.controller.conditions import ConditionValue, updated
+from modelendpoint.controller.rollout.namespace_rollout import NamespaceRollout
 from modelendpoint.controller.rollout.outages import OutageEvents
 from modelendpoint.controller.runtime.keys import ObjectKey
 from modelendpoint.kube.resources import Resource
 from modelendpoint.projection.outages import outage_message
-from tests.controller.rollout.looks import ACTIVE, NOON, VERIFIED, live, look
+from tests.controller.rollout.observations import NOON, VERIFIED, binding_of, live, observed
 from tests.projection.workloads import config
 
 AGENT = ObjectKey(Resource("apps/v1", "deployments"), "team", "harness")
@@ -21,15 +21,15 @@ OUTAGE = Outage(since=NOON, reason="Unauthorized", message=PRIVATE)
 
 
 def serving(truth, reason, **fields):
-    return updated(Status(**{"verified": VERIFIED} | fields), {"Serving": Finding(truth, reason, PRIVATE)}, NOON)
+    return updated(Status(**{"verified": VERIFIED} | fields), {"Serving": ConditionValue(truth, reason, PRIVATE)}, NOON)
 
 
 UP, DOWN = serving("True", "Verified"), serving("False", "Unauthorized", failing=OUTAGE)
 
 
 def told(events, status, minutes=0, revision="r1"):
-    group = Group(ACTIVE._replace(source=status), [AGENT], None, False, None)
-    group.looks[AGENT] = look(live(offered=config(revision)))
+    group = NamespaceRollout(binding_of(status), [AGENT], False, None)
+    group.observed[AGENT] = observed(live(offered=config(revision)))
     return [event.reason for event in events.due(group, status, NOON + timedelta(minutes=minutes)).values()]
 
 
@@ -62,6 +62,6 @@ def test_the_message_has_the_reason_and_the_owner_and_nothing_that_the_sniff_sai
 
 
 def test_a_failing_edit_is_no_outage_but_a_failing_first_sniff_is():
-    refused = {"Ready": Finding("False", "WrongPath", PRIVATE)}
+    refused = {"Ready": ConditionValue("False", "WrongPath", PRIVATE)}
     assert outage_message("platform", "main", updated(UP, refused, NOON)) is None
     assert "WrongPath" in outage_message("platform", "main", updated(Status(), refused, NOON))

@@ -4,7 +4,7 @@ import pytest
 
 from modelendpoint.api.status import Period
 from modelendpoint.controller.rollout.pods import is_outdated, is_stale
-from tests.controller.rollout.looks import NOON
+from tests.controller.rollout.observations import NOON
 from tests.projection.workloads import stored
 from tests.support.manifests import template_of, workload
 

@@ -3,9 +3,9 @@
 import pytest
 
 from modelendpoint.api.status import Status
-from modelendpoint.controller.conditions import Finding, updated
-from modelendpoint.projection.binding import Obstacle
-from tests.controller.rollout.looks import NOON, live, look
+from modelendpoint.controller.conditions import ConditionValue, updated
+from modelendpoint.projection.containers import Obstacle
+from tests.controller.rollout.observations import NOON, live, observed
 from tests.projection.workloads import config, drop_variable, edited
 
 TWO = {"replicas": 2}
@@ -67,7 +67,7 @@ PROGRESS = {
 
 @pytest.mark.parametrize(("workload", "cause"), PROGRESS.values(), ids=PROGRESS)
 def test_why_it_is_rolling(workload, cause):
-    rolling = look(workload).rolling
+    rolling = observed(workload).pods.rolling
 
     assert cause in rolling if cause else rolling is None
 
@@ -81,52 +81,55 @@ def test_why_it_is_rolling(workload, cause):
     ],
 )
 def test_the_pods_of_jobs_are_checked_once(workload, selector):
-    first = look(workload)
+    first = observed(workload)
 
-    assert (first.job_pods, look(workload, first).job_pods) == (selector, None)
+    assert (first.pods.job_selector, observed(workload, first).pods.job_selector) == (selector, None)
 
 
 def test_the_owners_own_rollout_does_not_undo_ours():
-    finished = look(live(spec=TWO, **DONE))
+    finished = observed(live(spec=TWO, **DONE))
 
-    assert look(live(spec=TWO, env={"NEW": "1"}, **HALF), finished).rolling is None
+    assert observed(live(spec=TWO, env={"NEW": "1"}, **HALF), finished).pods.rolling is None
 
 
 @pytest.mark.parametrize(
     ("truth", "revision", "finished"), [("True", "r1", True), ("False", "r1", False), ("True", "r0", False)]
 )
 def test_a_new_leader_takes_that_from_the_status(truth, revision, finished):
-    listed = Status(workloads=[look(live(offered=config(revision))).state])
-    status = updated(listed, {"RolledOut": Finding(truth, "-", "-")}, NOON)
+    listed = Status(workloads=[observed(live(offered=config(revision))).state])
+    status = updated(listed, {"RolledOut": ConditionValue(truth, "-", "-")}, NOON)
 
-    assert (look(live(spec=TWO, **HALF), status=status).rolling is None) == finished
+    assert (observed(live(spec=TWO, **HALF), status=status).pods.rolling is None) == finished
 
 
 def test_a_new_config_a_repair_or_a_namesake_does():
-    finished, midway = look(live(spec=TWO, **DONE)), live(spec=TWO, **HALF)
+    finished, midway = observed(live(spec=TWO, **DONE)), live(spec=TWO, **HALF)
 
-    assert look(live(spec=TWO, offered=config("r2"), **HALF), finished).rolling
-    assert look(midway, finished, before=edited(midway, drop_variable("SH_MODEL"))).rolling
-    assert look(midway, finished._replace(uid="another")).rolling
+    assert observed(live(spec=TWO, offered=config("r2"), **HALF), finished).pods.rolling
+    assert observed(midway, finished, before=edited(midway, drop_variable("SH_MODEL"))).pods.rolling
+    assert observed(midway, finished._replace(uid="another")).pods.rolling
 
 
 def test_traffic_can_be_pinned_after_the_rollout():
-    finished = look(service(to("h-2", latest=True)))
+    finished = observed(service(to("h-2", latest=True)))
 
-    assert "pinned to h-1" in look(service(to("h-1")), finished).rolling
+    assert "pinned to h-1" in observed(service(to("h-1")), finished).pods.rolling
 
 
 def test_a_workload_that_lacks_the_config_does_not_run_it():
-    assert "WorkloadsSynced" in look(live(), obstacle=Obstacle("EnvConflict", "Why.")).rolling
+    assert "WorkloadsSynced" in observed(live(), obstacle=Obstacle("EnvConflict", "Why.")).pods.rolling
 
 
 @pytest.mark.parametrize(("created", "bystander"), [("2029-01-01T00:00:00Z", True), ("2031-01-01T00:00:00Z", False)])
 def test_a_new_leader_blames_no_rollout_for_a_workload_that_was_there_when_the_last_one_ended(created, bystander):
-    workload, ended = live(spec=TWO, **HALF), updated(Status(), {"RolledOut": Finding("True", "RolledOut", "")}, NOON)
+    workload, ended = (
+        live(spec=TWO, **HALF),
+        updated(Status(), {"RolledOut": ConditionValue("True", "RolledOut", "")}, NOON),
+    )
     workload["metadata"]["creationTimestamp"] = created
-    assert look(workload, status=ended).bystander == bystander
+    assert observed(workload, status=ended).pods.predates_rollout == bystander
 
 
 def test_what_an_owner_writes_cannot_swell_the_status():
-    state = look(live(offered=config("r" * 200_000)), obstacle=Obstacle("ContainerAmbiguous", "c" * 200_000)).state
+    state = observed(live(offered=config("r" * 200_000)), obstacle=Obstacle("ContainerAmbiguous", "c" * 200_000)).state
     assert len(state.model_dump_json()) < 3000

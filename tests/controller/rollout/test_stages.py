@@ -8,7 +8,7 @@ import pytest
 from hack.installation import Operator
 from hack.process import wait_for
 from modelendpoint.api.names import REVISION_ANNOTATION as REVISION
-from modelendpoint.controller.pinning import sweeper
+from modelendpoint.controller.pinning import garbage_collector
 from tests.controller.appliers import APPLIERS, replace
 from tests.controller.pinning.teams import sharing, team_of
 from tests.controller.rollout.fleet import agent, models, run_until
@@ -157,7 +157,9 @@ def test_a_stalled_revision_is_held_through_a_failover_a_revert_and_the_canarys_
     tenant.wait_env("SH_MODEL", "spare", name="b")
     rolled_out(tenant)
     earlier = tenant.status()["history"][0]
-    time.sleep(sweeper.GRACE_SECONDS + 2 * sweeper.TICK_SECONDS)  # No pod refers to the earlier revision's copy now.
+    time.sleep(
+        garbage_collector.GRACE_SECONDS + 2 * garbage_collector.TICK_SECONDS
+    )  # No pod refers to the earlier revision's copy now.
     tenant.annotate("failover", None)
     wait_for(lambda: models(tenant) == STUCK, "the way back")
     assert (tenant.key(name="a"), tenant.template(name="a")["metadata"]["annotations"][REVISION]) == ("key-1", earlier)

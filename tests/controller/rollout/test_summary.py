@@ -6,7 +6,7 @@ import pytest
 from modelendpoint.api.status import Status
 from modelendpoint.api.workloads import WorkloadState
 from modelendpoint.controller.rollout.summary import rolled_out, with_workloads
-from tests.controller.rollout.looks import ACTIVE, MISSING
+from tests.controller.rollout.observations import ACTIVE, MISSING
 
 
 def states(reason, count):

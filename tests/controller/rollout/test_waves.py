@@ -1,4 +1,4 @@
-"""Whose turn it is, with a fake clock."""
+"""Which workloads a rollout admits, with a fake clock."""
 
 from datetime import timedelta
 
@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 from modelendpoint.api.spec import Rollout
 from modelendpoint.api.status import Status
 from modelendpoint.api.workloads import NamespaceState
-from modelendpoint.controller.rollout.group import Group
-from modelendpoint.controller.rollout.look import Patched, look_at
+from modelendpoint.controller.rollout.namespace_rollout import NamespaceRollout
+from modelendpoint.controller.rollout.observation import observe
+from modelendpoint.controller.rollout.patcher import PatchResult
 from modelendpoint.controller.runtime.keys import ObjectKey
 from modelendpoint.kube.resources import Resource
-from modelendpoint.projection.binding import Obstacle
+from modelendpoint.projection.containers import Obstacle
 from modelendpoint.projection.kinds import kind_of
-from tests.controller.rollout.looks import ACTIVE, NOON, live
+from tests.controller.rollout.observations import ACTIVE, NOON, binding_of, live
 from tests.projection.workloads import config
 
 UP = {"replicas": 1, "updatedReplicas": 1, "availableReplicas": 1, "readyReplicas": 1}
@@ -36,25 +37,24 @@ class Namespace:
         self.waves, self.kind, self.obstacles = waves, kind, obstacles or {}
         self.rollout, self.now, self.status = Rollout.model_validate(rollout), NOON, Status()
         self.spec, self.specs, self.env, self.released = {"replicas": 1}, {}, None, ""
-        self.pods, self.moved, self.looks = dict.fromkeys(waves, UP), [], {}
+        self.pods, self.moved, self.observed = dict.fromkeys(waves, UP), [], {}
 
-    def turn(self, seconds=0, **pods):
+    def reconcile(self, seconds=0, **pods):
         """Return the workloads that it moves."""
         self.now, self.pods = self.now + timedelta(seconds=seconds), self.pods | pods
         keys, before = [ObjectKey(Resource("apps/v1", "any"), "n", name) for name in self.waves], len(self.moved)
-        group = Group.begin(
-            ACTIVE, keys, self.rollout, self.status.namespace("n"), several_waves=True, released_revision=self.released
-        )
-        group.looks = {key: self._look(key.name, admitted=False) for key in keys}
-        while admitted := group.next_turn(self.now):
-            group.looks |= {key: self._look(key.name, admitted=True) for key in admitted}
+        binding = binding_of(ACTIVE.source.status, rollout=self.rollout, released_revision=self.released)
+        group = NamespaceRollout.begin(binding, keys, self.status.namespace("n"), several_waves=True)
+        group.observed = {key: self._observe(key.name, admitted=False) for key in keys}
+        while admitted := group.admit_next(self.now):
+            group.observed |= {key: self._observe(key.name, admitted=True) for key in admitted}
         self.plan, self.status = group.plan, Status(namespaces=[group.state()])
         return self.moved[before:]
 
     def restart(self):
-        self.looks = {}
+        self.observed = {}
 
-    def _look(self, name, admitted):
+    def _observe(self, name, admitted):
         obstacle = self.obstacles.get(name) if admitted else None
         if admitted and not obstacle:
             self.moved.append(name)
@@ -68,61 +68,63 @@ class Namespace:
             **self.pods[name],
         )
         workload["metadata"] |= {"name": name, "annotations": {"modelendpoint.dev/wave": str(self.waves[name])}}
-        patched = Patched(
+        patched = PatchResult(
             workload,
             workload,
             Obstacle("Waiting", "Why.") if waits else obstacle,
             waiting=waits,
             unsure=obstacle == TIMED_OUT,
         )
-        self.looks[name] = look_at(kind_of(workload), patched, self.looks.get(name), self.status, ACTIVE, self.now)
-        return self.looks[name]
+        self.observed[name] = observe(
+            kind_of(workload), patched, self.observed.get(name), self.status, ACTIVE, self.now
+        )
+        return self.observed[name]
 
 
 def test_a_wave_starts_when_the_one_before_has_been_available_for_a_moment():
     namespace = Namespace({"late": 10, "b": 2, "a": 2, "canary": -1})
-    assert namespace.turn() == ["canary"]
-    assert (namespace.turn(60), namespace.turn(canary=UP)) == ([], [])
+    assert namespace.reconcile() == ["canary"]
+    assert (namespace.reconcile(60), namespace.reconcile(canary=UP)) == ([], [])
     assert namespace.plan.wake == namespace.now + timedelta(seconds=5)
-    assert namespace.turn(5) == ["a", "b"]
-    assert [namespace.turn(a=UP), namespace.turn(5, b=UP), namespace.turn(5)] == [[], [], ["late"]]
+    assert namespace.reconcile(5) == ["a", "b"]
+    assert [namespace.reconcile(a=UP), namespace.reconcile(5, b=UP), namespace.reconcile(5)] == [[], [], ["late"]]
 
 
 @pytest.mark.parametrize(("deadline", "minutes"), [(120, 2), (2**31 - 1, 10)])
 def test_a_pod_that_is_ready_only_between_crashes_starts_no_wave_and_stalls(deadline, minutes):
     namespace = Namespace({"canary": 0, "a": 1})
     namespace.spec["progressDeadlineSeconds"] = deadline
-    namespace.turn()
+    namespace.reconcile()
     for _ in range(minutes):
         assert namespace.plan.stalled is None
-        assert namespace.turn(58, canary=UP) + namespace.turn(2, canary=DOWN) == []
+        assert namespace.reconcile(58, canary=UP) + namespace.reconcile(2, canary=DOWN) == []
     assert namespace.status.namespaces[0].stalled == "Deployment canary"
 
 
 def test_the_pause_starts_again_if_the_wave_before_goes_down_in_it():
     namespace = Namespace({"canary": 0, "a": 1}, pause="5m")
-    namespace.turn()
-    assert namespace.turn(canary=UP) + namespace.turn(5) + namespace.turn(299, canary=DOWN) == []
-    assert namespace.turn(10, canary=UP) + namespace.turn(5) + namespace.turn(300) == []
-    assert namespace.turn(1) == ["a"]
+    namespace.reconcile()
+    assert namespace.reconcile(canary=UP) + namespace.reconcile(5) + namespace.reconcile(299, canary=DOWN) == []
+    assert namespace.reconcile(10, canary=UP) + namespace.reconcile(5) + namespace.reconcile(300) == []
+    assert namespace.reconcile(1) == ["a"]
 
 
 @pytest.mark.parametrize(
     ("limit", "count"), [(None, 10), (1, 1), (3, 3), (99, 10), ("25%", 2), ("1%", 1), ("100%", 10)]
 )
 def test_how_many_go_at_once(limit, count):
-    assert len(Namespace({f"w{n}": 0 for n in range(10)}, maxInFlight=limit).turn()) == count
+    assert len(Namespace({f"w{n}": 0 for n in range(10)}, maxInFlight=limit).reconcile()) == count
 
 
 def test_a_workload_that_cannot_take_the_config_takes_no_place_and_holds_the_next_wave():
     namespace = Namespace({"a": 0, "b": 0, "c": 1}, obstacles={"a": CONFLICT}, maxInFlight=1)
-    assert namespace.turn() == ["b"]
-    assert namespace.turn(b=UP) + namespace.turn(3600) == []
+    assert namespace.reconcile() == ["b"]
+    assert namespace.reconcile(b=UP) + namespace.reconcile(3600) == []
     assert "waits for Deployment a" in namespace.plan.why
 
 
 def test_one_that_an_earlier_revision_left_unwell_goes_first():
-    assert Namespace({"a": 0, "z": 0}, maxInFlight=1).turn(z=progressing("ProgressDeadlineExceeded")) == ["z"]
+    assert Namespace({"a": 0, "z": 0}, maxInFlight=1).reconcile(z=progressing("ProgressDeadlineExceeded")) == ["z"]
 
 
 @pytest.mark.parametrize(
@@ -138,21 +140,24 @@ def test_one_that_an_earlier_revision_left_unwell_goes_first():
 )
 def test_a_stall_stops_the_rest_and_outlasts_a_restart(kind, pods, seconds, stalls):
     namespace = Namespace({"a": 0, "b": 0, "c": 0}, kind, maxInFlight=2)
-    namespace.turn()
-    namespace.turn(a=pods, b=pods)
-    namespace.turn(seconds - 1, b=UP)
-    moved = namespace.turn(1)
+    namespace.reconcile()
+    namespace.reconcile(a=pods, b=pods)
+    namespace.reconcile(seconds - 1, b=UP)
+    moved = namespace.reconcile(1)
     assert (namespace.plan.stalled is not None, moved) == (stalls, [])
     if stalls:
         namespace.restart()
-        assert (namespace.turn(1) + namespace.turn(10), namespace.status.namespaces[0].stalled) == ([], f"{kind} a")
-        assert namespace.turn(a=UP) + namespace.turn(5) == ["c"]
+        assert (namespace.reconcile(1) + namespace.reconcile(10), namespace.status.namespaces[0].stalled) == (
+            [],
+            f"{kind} a",
+        )
+        assert namespace.reconcile(a=UP) + namespace.reconcile(5) == ["c"]
 
 
 def stalled_canary():
     namespace = Namespace({"canary": 0, "a": 1, "b": 2})
-    namespace.turn()
-    namespace.turn(1, canary=progressing("ProgressDeadlineExceeded", ago=-1))
+    namespace.reconcile()
+    namespace.reconcile(1, canary=progressing("ProgressDeadlineExceeded", ago=-1))
     assert namespace.status.namespaces[0].stalled == "Deployment canary"
     return namespace
 
@@ -173,7 +178,7 @@ def move_to_the_last_wave(namespace):
 def scale_to_zero_and_up(namespace):
     """With `maxUnavailable: 1`, a Deployment of one replica is Available without a pod."""
     scale_to_zero(namespace)
-    namespace.turn()
+    namespace.reconcile()
     namespace.specs = {}
     namespace.pods["canary"] = DOWN | {"conditions": [{"type": "Available", "status": "True"}]}
 
@@ -186,12 +191,12 @@ def test_a_stalled_route_is_held_until_the_canarys_pods_have_run_it(change, rest
     for seconds in (1, 10, 3600):
         if restarts:
             namespace.restart()
-        assert (namespace.turn(seconds), namespace.status.namespaces[0].stalled) == ([], "Deployment canary")
+        assert (namespace.reconcile(seconds), namespace.status.namespaces[0].stalled) == ([], "Deployment canary")
 
     namespace.waves["canary"], namespace.specs = 0, {}
-    assert namespace.turn(canary=UP) == []
+    assert namespace.reconcile(canary=UP) == []
     assert namespace.plan.wake == namespace.now + timedelta(seconds=5)
-    assert namespace.turn(5) == ["a"]
+    assert namespace.reconcile(5) == ["a"]
 
 
 @pytest.mark.parametrize("change", [lambda _: None, delete])
@@ -199,32 +204,36 @@ def test_a_person_releases_a_stalled_route_by_its_revision(change):
     namespace = stalled_canary()
     change(namespace)
     namespace.released = "r0"
-    assert namespace.turn(1) == []
+    assert namespace.reconcile(1) == []
     namespace.released = "r1-earliervalues"
-    assert [namespace.turn(1), namespace.turn(1), namespace.turn(a=UP) + namespace.turn(5)] == [["a"], [], ["b"]]
+    assert [namespace.reconcile(1), namespace.reconcile(1), namespace.reconcile(a=UP) + namespace.reconcile(5)] == [
+        ["a"],
+        [],
+        ["b"],
+    ]
     assert namespace.status.namespaces[0].unfinished is None
 
 
 def test_each_workload_that_stalled_has_to_run_the_route():
     namespace, stuck = Namespace({"canary": 0, "other": 0, "a": 1}), progressing("ProgressDeadlineExceeded", ago=-1)
-    namespace.turn()
-    namespace.turn(1, canary=stuck, other=stuck)
+    namespace.reconcile()
+    namespace.reconcile(1, canary=stuck, other=stuck)
     del namespace.waves["other"]
-    assert namespace.turn(canary=UP) + namespace.turn(60) == []
+    assert namespace.reconcile(canary=UP) + namespace.reconcile(60) == []
 
 
 def test_a_workload_that_bypasses_the_config_holds_no_wave():
     namespace = Namespace({"canary": 0, "a": 1})
     namespace.env = {"SH_REQUIRE_AUTH": "true"}
-    assert namespace.turn() + namespace.turn(canary=UP) + namespace.turn(5) == ["canary", "a"]
-    assert namespace.looks["canary"].state.reason == "ConfigBypassed"
+    assert namespace.reconcile() + namespace.reconcile(canary=UP) + namespace.reconcile(5) == ["canary", "a"]
+    assert namespace.observed["canary"].state.reason == "ConfigBypassed"
 
 
 def test_a_canary_that_runs_a_while_between_crashes_stalls_in_the_end():
     namespace, stalls = Namespace({"canary": 0, "a": 1}, pause="10m"), []
-    namespace.turn()
+    namespace.reconcile()
     for _ in range(5):
-        assert namespace.turn(300, canary=UP) + namespace.turn(5) + namespace.turn(25, canary=DOWN) == []
+        assert namespace.reconcile(300, canary=UP) + namespace.reconcile(5) + namespace.reconcile(25, canary=DOWN) == []
         stalls.append(namespace.plan.stalled is not None)
     # Its first recovery, in the second round, is progress. The ten minutes count from there.
     assert stalls == [False, False, False, True, True]
@@ -232,30 +241,30 @@ def test_a_canary_that_runs_a_while_between_crashes_stalls_in_the_end():
 
 def test_the_pause_outlasts_a_restart():
     namespace = Namespace({"canary": 0, "a": 1}, pause="5m")
-    namespace.turn()
-    assert namespace.turn(canary=UP) + namespace.turn(5) + namespace.turn(280) == []
+    namespace.reconcile()
+    assert namespace.reconcile(canary=UP) + namespace.reconcile(5) + namespace.reconcile(280) == []
     namespace.restart()
-    assert (namespace.turn(1) + namespace.turn(5), namespace.turn(15)) == ([], ["a"])
+    assert (namespace.reconcile(1) + namespace.reconcile(5), namespace.reconcile(15)) == ([], ["a"])
 
 
 def test_a_patch_that_may_have_been_stored_keeps_its_place():
     namespace = Namespace({"a": 0, "b": 0}, obstacles={"a": TIMED_OUT}, maxInFlight=1)
-    assert namespace.turn() == []
+    assert namespace.reconcile() == []
 
 
 def test_a_crash_after_the_whole_rollout_has_ended_is_no_stall():
     namespace = Namespace({"a": 0})
-    namespace.turn()
-    namespace.turn(a=UP)
-    namespace.turn(10, a=DOWN)
-    namespace.turn(3600)
+    namespace.reconcile()
+    namespace.reconcile(a=UP)
+    namespace.reconcile(10, a=DOWN)
+    namespace.reconcile(3600)
     assert namespace.plan.stalled is None
 
 
 def test_what_the_status_says_of_an_earlier_route_starts_no_wave():
     namespace = Namespace({"a": 0, "b": 1}, pause="1h")
     namespace.status = Status(namespaces=[NamespaceState(name="n", workloads=2, synced=2, route="r0", wave=1)])
-    assert namespace.turn() + namespace.turn(a=UP) + namespace.turn(5) == ["a"]
+    assert namespace.reconcile() + namespace.reconcile(a=UP) + namespace.reconcile(5) == ["a"]
 
 
 @given(st.lists(st.integers(-1, 2), min_size=1, max_size=6), st.integers(1, 3), st.randoms(use_true_random=False))
@@ -265,8 +274,8 @@ def test_all_move_in_order_and_within_the_limit_whenever_the_operator_restarts(w
     for _ in range(2 * len(waves)):
         if chance.random() < 0.3:
             namespace.restart()
-        namespace.turn()
-        namespace.turn(5)
+        namespace.reconcile()
+        namespace.reconcile(5)
         rolling = [name for name, pods in namespace.pods.items() if pods != UP]
         assert len(rolling) <= limit and len({namespace.waves[name] for name in rolling}) <= 1
         namespace.pods |= {chance.choice(rolling): UP} if rolling else {}

@@ -4,10 +4,11 @@ import itertools
 
 import pytest
 
-from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey, Scope
-from modelendpoint.controller.runtime.observer import SNIFF_JOBS as JOBS
-from modelendpoint.controller.runtime.observer import SNIFF_PODS as PODS
+from modelendpoint.api.names import EndpointKey
+from modelendpoint.controller.runtime.keys import ObjectKey, Scope
 from modelendpoint.controller.runtime.observer import Observer
+from modelendpoint.controller.runtime.snapshot import SNIFF_JOBS as JOBS
+from modelendpoint.controller.runtime.snapshot import SNIFF_PODS as PODS
 from modelendpoint.kube.resources import ENDPOINTS, SECRETS, Resource
 
 MAIN, SPARE = EndpointKey("team", "main"), EndpointKey("team", "spare")

@@ -1,7 +1,7 @@
 import pytest
 
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.status import Status
-from modelendpoint.controller.runtime.keys import EndpointKey
 from modelendpoint.controller.runtime.metrics import EndpointCollector
 
 KEY = EndpointKey("team", "main")

@@ -11,11 +11,11 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 
 from modelendpoint.api import names
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.controller.app import limited_by_size
 from modelendpoint.controller.runtime.cache import WHOLE_BUDGET_BYTES
-from modelendpoint.controller.runtime.keys import EndpointKey
-from modelendpoint.controller.runtime.observer import SNIFF_JOBS, SNIFF_PODS, WORKLOADS, Observer
-from modelendpoint.controller.runtime.snapshot import key_of
+from modelendpoint.controller.runtime.observer import Observer
+from modelendpoint.controller.runtime.snapshot import SNIFF_JOBS, SNIFF_PODS, WORKLOADS, key_of
 from modelendpoint.kube.resources import JOBS
 from modelendpoint.projection.kinds import annotations_of, labels_of, template_of, with_template
 

@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.report import Report
 from modelendpoint.api.status import Status
 from modelendpoint.controller.verification import revision
@@ -11,7 +12,7 @@ from modelendpoint.controller.verification.decision import decide
 from modelendpoint.controller.verification.facts import Endpoint, Facts, FallbackState, Outcome
 from modelendpoint.projection.binding import bind
 from modelendpoint.projection.kinds import kind_of
-from modelendpoint.projection.offer import offer
+from modelendpoint.projection.resolved import EndpointState, resolve_binding
 from tests.support.manifests import SPEC, env_of, quick_unpinned, template_of, workload
 
 KEY = b"revision key"
@@ -29,7 +30,11 @@ def spare(serving):
     condition = {"type": "Serving", "status": str(serving), "reason": "-", "message": "-"} | times
     always_fresh = {"time": START + timedelta(days=36500), "seconds": 1}
     status = {"verified": verified, "conditions": [condition], "lastPass": always_fresh}
-    return FallbackState(Status.model_validate(status))
+    return as_fallback(Status.model_validate(status))
+
+
+def as_fallback(status, **state):
+    return FallbackState(EndpointState(EndpointKey("n", "spare"), status, **state), status)
 
 
 def verified(**spec):
@@ -64,8 +69,9 @@ class Simulation:
         self.decision = decide(Facts(endpoint, configs, *read), self.now)
         self.status = self.decision.status
         self.stored["status"] = json.loads(json.dumps(self.status.to_json()))
-        self.offer = offer(endpoint.key.name, endpoint.upkeep.suspend, self.status, self.decision.active)
-        self.workload = bind(kind_of(self.workload), self.workload, self.offer.config, self.workload).workload
+        state = endpoint.state._replace(status=self.status)
+        self.binding = resolve_binding(state, self.decision.active(state), "n", {})
+        self.workload = bind(kind_of(self.workload), self.workload, self.binding.config, self.workload).workload
 
     def edit(self, **spec):
         self.stored["spec"] = self.completed(self.stored["spec"] | spec)

@@ -81,7 +81,7 @@ def test_new_sniff_settings_drop_the_verdict_but_not_the_config():
     sim.edit(sniff={"require": ["prompt-cache"]})
 
     assert (sim.says("Ready"), sim.says("Serving")) == (("Unknown", "Sniffing"), ("True", PASS))
-    assert sim.offer.config == sim.status.verified
+    assert sim.binding.config == sim.status.verified
 
 
 def test_new_sniff_settings_do_not_make_a_dead_route_serve():
@@ -111,7 +111,7 @@ def test_a_request_replaces_the_sniff_under_way_and_is_handled_when_it_ends():
 def test_a_hold_ends(ending):
     sim = verified()
     sim.rotate("key-2")
-    assert sim.offer.config is None
+    assert sim.binding.config is None
 
     if ending == "it is accepted":
         sim.annotate("accept-revision", sim.status.revision)
@@ -119,7 +119,7 @@ def test_a_hold_ends(ending):
         sim.edit(model="newer")
         sim.sniff(PASS)
 
-    assert sim.offer.config.revision == sim.status.revision
+    assert sim.binding.config.revision == sim.status.revision
 
 
 def test_an_accepted_revision_turns_verified_when_it_passes():
@@ -178,7 +178,7 @@ def test_a_new_revision_key_does_not_wait_for_a_spec_that_is_refused():
 
     sim.sniff(FAIL, FAIL, FAIL)
 
-    assert (sim.says("Serving"), sim.offer.config) == (("True", PASS), sim.status.verified)
+    assert (sim.says("Serving"), sim.binding.config) == (("True", PASS), sim.status.verified)
 
 
 def test_a_requested_sniff_is_due_from_the_moment_of_the_request():

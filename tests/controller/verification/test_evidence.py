@@ -57,7 +57,7 @@ def test_three_intervals_without_a_verdict_are_stale_and_move_nothing(reason):
     assert sim.says("Ready") == sim.says("Serving") == STALE
     assert reason in sim.status.condition("Ready").message
     sim.sniff(*[reason] * 20)
-    assert (sim.model, sim.offer.config) == ("good", sim.status.verified)
+    assert (sim.model, sim.binding.config) == ("good", sim.status.verified)
 
     sim.sniff(PASS)
     assert sim.says("Ready") == sim.says("Serving") == ("True", PASS)

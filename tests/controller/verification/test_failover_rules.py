@@ -3,9 +3,8 @@ from datetime import timedelta
 import pytest
 
 from modelendpoint.api import duration
-from modelendpoint.controller.verification.facts import FallbackState
 from modelendpoint.controller.verification.tracks import stored_form
-from tests.controller.verification.simulation import START, Simulation, spare, verified
+from tests.controller.verification.simulation import START, Simulation, as_fallback, spare, verified
 
 FAIL, PASS = "ToolCallAsText", "Verified"
 AT_ONCE = {"name": "spare", "after": "0s"}
@@ -25,7 +24,7 @@ class Pair:
         need = self.main.decision.need
         self.spare.needed_since = need and need.since
         for name, sim in (("spare", self.spare), ("main", self.main)):
-            self.main.others = {"spare": FallbackState(self.spare.status)}
+            self.main.others = {"spare": as_fallback(self.spare.status)}
             sim.wait(TICK)
             for sniff in sim.decision.sniffs:
                 answer = self.answers[name]
@@ -131,7 +130,7 @@ def test_a_fallbacks_pass_counts_for_a_minute(age, moves):
     passed = sim.status.not_serving_since + timedelta(minutes=15, seconds=-age)
     status = spare(serving=True).status
     last_pass = status.last_pass.model_copy(update={"time": passed})
-    sim.others = {"spare": FallbackState(status.model_copy(update={"last_pass": last_pass}))}
+    sim.others = {"spare": as_fallback(status.model_copy(update={"last_pass": last_pass}))}
 
     sim.wait(15 * 60 - 10)
 
@@ -139,7 +138,8 @@ def test_a_fallbacks_pass_counts_for_a_minute(age, moves):
 
 
 @pytest.mark.parametrize(
-    ("others", "words"), [({"spare": spare(True)._replace(suspended=True)}, "is suspended"), ({}, "does not exist")]
+    ("others", "words"),
+    [({"spare": as_fallback(spare(True).status, suspended=True)}, "is suspended"), ({}, "does not exist")],
 )
 def test_a_fallback_that_nobody_watches_is_not_used_and_the_status_says_so(others, words):
     sim = verified(fallback=AT_ONCE)

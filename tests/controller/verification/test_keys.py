@@ -240,7 +240,7 @@ def test_a_new_key_that_passes_the_quick_checks_is_rolled_out_whatever_else_fail
         sniffs.append(fails(sim, failing))
 
     assert (sim.now - began < timedelta(seconds=10), {sniff.depth for sniff in sniffs}) == (True, {"quick"})
-    assert (sim.model, sim.offer.config.digests != old.digests) == ("good", True)
+    assert (sim.model, sim.binding.config.digests != old.digests) == ("good", True)
     assert sim.says("Ready") == refusal
 
 

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from modelendpoint.controller.runtime.keys import EndpointKey
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.controller.verification.queue import Claim, SniffQueue
 
 

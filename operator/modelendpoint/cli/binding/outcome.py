@@ -7,7 +7,7 @@ import click
 
 from modelendpoint.api.base import Json
 from modelendpoint.cli.binding import takeover
-from modelendpoint.cli.binding.plan import Plan, Request
+from modelendpoint.cli.binding.plan import BindPlan, BindRequest
 from modelendpoint.cli.cluster.client import poll
 from modelendpoint.cli.cluster.endpoints import IS_IT_RUNNING, fallback_of
 from modelendpoint.cli.cluster.workloads import get_workload
@@ -17,14 +17,14 @@ from modelendpoint.cli.terminal.output import marked, plain
 from modelendpoint.cli.terminal.progress import progress
 from modelendpoint.kube.client import ApiError, Kube
 from modelendpoint.projection.kinds import annotations_of, template_of
-from modelendpoint.projection.offer import Offer
 from modelendpoint.projection.ownership import LAST_APPLIED
 from modelendpoint.projection.record import bound_containers, revision_of
+from modelendpoint.projection.resolved import ResolvedBinding
 from modelendpoint.projection.sharing import endpoint_of
 from modelendpoint.projection.warnings import warnings_for
 
 
-def print_change(request: Request, plan: Plan) -> None:
+def print_change(request: BindRequest, plan: BindPlan) -> None:
     """Only names: a dropped value may be a credential."""
     sections = {"metadata.labels": [f"+   {key}: {value}" for key, value in request.labels.items()]}
     for key, value in request.annotations.items():
@@ -39,12 +39,14 @@ def print_change(request: Request, plan: Plan) -> None:
             click.secho(plain(line), fg="green" if line.startswith("+") else "red")
 
 
-async def outcome(kube: Kube, request: Request, offer: Offer, before: Json, plan: Plan, wait_seconds: float) -> str:
-    ref, config = request.ref, offer.config
+async def outcome(
+    kube: Kube, request: BindRequest, binding: ResolvedBinding, before: Json, plan: BindPlan, wait_seconds: float
+) -> str:
+    ref, config = request.ref, binding.config
     if request.dry_run:
         return marked(True, f"{ref} would be bound to {request.title} (dry run)")
     if not config:
-        return marked(None, f"{ref} is labelled, and gets the env later: {offer.why_not}")
+        return marked(None, f"{ref} is labelled, and gets the env later: {binding.why_not}")
     if not wait_seconds:
         return marked(True, f"{ref} is labelled for {request.title}")
 
@@ -66,7 +68,7 @@ async def outcome(kube: Kube, request: Request, offer: Offer, before: Json, plan
     return marked(True, f"{ref} is bound to {request.title} (revision {revision})")
 
 
-async def warnings(kube: Kube, request: Request, plan: Plan, endpoint: Json | None) -> list[str]:
+async def warnings(kube: Kube, request: BindRequest, plan: BindPlan, endpoint: Json | None) -> list[str]:
     kind, routes = request.ref.kind, [endpoint] if endpoint else []
     with suppress(ApiError):
         if endpoint and (fallback := await fallback_of(kube, endpoint)):
@@ -74,7 +76,7 @@ async def warnings(kube: Kube, request: Request, plan: Plan, endpoint: Json | No
     return warnings_for(kind, plan.bound) + await Egress(kube).warnings(kind, plan.bound, routes)
 
 
-def reminders(request: Request, before: Json, plan: Plan, written: bool) -> Iterator[str]:
+def reminders(request: BindRequest, before: Json, plan: BindPlan, written: bool) -> Iterator[str]:
     if left := takeover.leftovers(request.ref.kind, before, plan.drops):
         yield f"Unused, and left in place: {', '.join(left)}. Remove that before a move to another protocol."
     if written and (tracker := takeover.tracker_of(before)):

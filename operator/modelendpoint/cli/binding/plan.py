@@ -8,16 +8,19 @@ from modelendpoint.api.reasons import WorkloadReason
 from modelendpoint.cli.binding import takeover
 from modelendpoint.cli.cluster.workload_ref import WorkloadRef
 from modelendpoint.cli.terminal.errors import Declined, Failure
-from modelendpoint.projection.binding import Obstacle, bind, choose_containers, release
+from modelendpoint.projection.binding import release
+from modelendpoint.projection.containers import Obstacle, choose_containers
+from modelendpoint.projection.decision import decide
 from modelendpoint.projection.kinds import annotations_of, container_names, labels_of, template_of
-from modelendpoint.projection.offer import Offer
 from modelendpoint.projection.ownership import is_knative_child
 from modelendpoint.projection.record import bound_containers
+from modelendpoint.projection.resolved import ResolvedBinding
+from modelendpoint.projection.subject import Subject
 
 _FLAGS = {WorkloadReason.CONTAINER_AMBIGUOUS: "--container", WorkloadReason.HARNESS_UNSUPPORTED: "--harness-features"}
 
 
-class Request(NamedTuple):
+class BindRequest(NamedTuple):
     ref: WorkloadRef
     endpoint: str
     annotations: dict[str, str]
@@ -43,7 +46,7 @@ class Request(NamedTuple):
         return f"`modelendpoint status {self.ref if self.endpoint_namespace else self.endpoint}`"
 
 
-class Plan(NamedTuple):
+class BindPlan(NamedTuple):
     workload: Json
     """As it is to be written."""
     drops: list[takeover.Drop]
@@ -53,13 +56,13 @@ class Plan(NamedTuple):
     """The tool in whose source the change belongs. Nothing is written then."""
 
 
-def plan_for(request: Request, workload: Json, offer: Offer) -> Plan:
-    ref, config = request.ref, offer.config
+def plan_for(request: BindRequest, workload: Json, binding: ResolvedBinding) -> BindPlan:
+    ref, config = request.ref, binding.config
     if is_knative_child(workload):
         raise Declined(f"Knative manages {ref} and would undo the change. Bind its Service: ksvc/NAME.")
-    if request.take_over and not config:
+    if request.take_over and binding.shared and not config:
         raise Declined(
-            f"{offer.why_not} {ref} keeps its own variables. Try again once ModelEndpoint {request.title} is Ready."
+            f"{binding.why_not} {ref} keeps its own variables. Try again once ModelEndpoint {request.title} is Ready."
         )
     metadata = workload["metadata"] | {"labels": owners_labels(workload) | request.labels}
     if request.annotations:
@@ -69,11 +72,14 @@ def plan_for(request: Request, workload: Json, offer: Offer) -> Plan:
         _refuse_to_strip_containers(request, workload, labelled)
     drops = takeover.drops_for(ref.kind, labelled, config) if request.take_over and config else []
     cleared = takeover.without(ref.kind, labelled, drops) if drops else labelled
-    binding = bind(ref.kind, cleared, config, workload)
-    if binding.obstacle:
-        flag = _FLAGS.get(binding.obstacle.reason)
-        cause = f"{binding.obstacle.reason}: {binding.obstacle.message}"
-        raise Declined(f"{ref} was left as it is. {cause}" + (f"\n{flag} does that for you." if flag else ""))
+    # The user has asked for the config now. The webhook still decides the write, and waits for a wave or a copy.
+    copies = frozenset([config.pinned_secret] if config and config.pinned_secret else [])
+    decision = decide(binding, Subject(ref.kind, cleared, workload, admitted=True, copies=copies))
+    if decision.obstacle and not decision.obstacle.is_temporary:
+        flag = _FLAGS.get(decision.obstacle.reason)
+        raise Declined(
+            f"{ref} was left as it is. {decision.obstacle}" + (f"\n{flag} does that for you." if flag else "")
+        )
     if broken := takeover.dependents(ref.kind, labelled, drops):
         raise Declined(
             f"{ref} was left as it is: $(...) in {', '.join(broken)} expands a variable that would be dropped. "
@@ -81,12 +87,12 @@ def plan_for(request: Request, workload: Json, offer: Offer) -> Plan:
         )
     tracker = takeover.tracker_of(workload) if request.take_over and not request.force else None
     if tracker:
-        return Plan(workload, drops, binding.workload, tracker)
+        return BindPlan(workload, drops, decision.workload, tracker)
     # With the config in the same write, pods roll once, whether or not the webhook is up.
-    return Plan(binding.workload if drops else labelled, drops, binding.workload)
+    return BindPlan(decision.workload if drops else labelled, drops, decision.workload)
 
 
-def _refuse_to_strip_containers(request: Request, workload: Json, labelled: Json) -> None:
+def _refuse_to_strip_containers(request: BindRequest, workload: Json, labelled: Json) -> None:
     """A workload has one endpoint, so a second `bind` for another container would undo the first."""
     ref, endpoint = request.ref, labels_of(workload).get(names.ENDPOINT_LABEL)
     template = template_of(ref.kind, workload)
@@ -121,7 +127,7 @@ def owners_labels(workload: Json) -> dict[str, str]:
 
 
 def refuse_one_off(ref: WorkloadRef, fix: str) -> None:
-    if ref.kind.one_off:
+    if ref.kind.immutable:
         raise Failure(
             f"{ref} was left as it is: a {ref.kind.name} gets the config that its label {names.ENDPOINT_LABEL} names "
             f"only when it is created. {fix}, and create it again."

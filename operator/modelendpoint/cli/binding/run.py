@@ -7,8 +7,8 @@ import click
 from modelendpoint.api.base import Json
 from modelendpoint.cli.binding import takeover
 from modelendpoint.cli.binding.outcome import outcome, print_change, reminders, warnings
-from modelendpoint.cli.binding.plan import Request, plan_for, refuse_one_off
-from modelendpoint.cli.binding.source import source_for
+from modelendpoint.cli.binding.plan import BindRequest, plan_for, refuse_one_off
+from modelendpoint.cli.binding.source import binding_for
 from modelendpoint.cli.cluster.endpoints import is_ready
 from modelendpoint.cli.cluster.workloads import change_workload
 from modelendpoint.cli.terminal.errors import Declined
@@ -16,19 +16,21 @@ from modelendpoint.cli.terminal.output import note
 from modelendpoint.kube.client import Kube
 
 
-async def bind_one(kube: Kube, request: Request, wait_seconds: float, report: Callable[[Json], None] | None) -> None:
+async def bind_one(
+    kube: Kube, request: BindRequest, wait_seconds: float, report: Callable[[Json], None] | None
+) -> None:
     """With `report`, that gets the change as JSON, and all text goes to stderr."""
     refuse_one_off(request.ref, "Put the label in its manifest")
-    stored, offer = await source_for(kube, request)
-    if request.take_over and offer.config and stored and not is_ready(stored) and not request.force:
+    binding, stored = await binding_for(kube, request)
+    if request.take_over and binding.config and stored and not is_ready(stored) and not request.force:
         raise Declined(
             f"ModelEndpoint {request.title} is not Ready, so {request.ref} keeps its own variables. See "
             f"{request.to_see_why}, or pass --force for the config that last passed."
         )
     before, after = await change_workload(
-        kube, request.ref, lambda workload: plan_for(request, workload, offer).workload, dry_run=request.dry_run
+        kube, request.ref, lambda workload: plan_for(request, workload, binding).workload, dry_run=request.dry_run
     )
-    plan = plan_for(request, before, offer)
+    plan = plan_for(request, before, binding)
     written = before != after and not request.dry_run
     if report:
         dropped = [drop._asdict() for drop in plan.drops]
@@ -41,7 +43,7 @@ async def bind_one(kube: Kube, request: Request, wait_seconds: float, report: Ca
             f"{plan.leave_to} tracks {request.ref} and would put its variables back, so it was left as it is. "
             "Make this change in Git, or pass --force."
         )
-    click.echo(await outcome(kube, request, offer, before, plan, wait_seconds), err=report is not None)
+    click.echo(await outcome(kube, request, binding, before, plan, wait_seconds), err=report is not None)
     for warning in await warnings(kube, request, plan, stored):
         note(f"Warning: {warning}")
     for reminder in reminders(request, before, plan, written):

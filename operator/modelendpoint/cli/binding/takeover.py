@@ -8,9 +8,10 @@ from itertools import product
 from typing import NamedTuple
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.status import Config
-from modelendpoint.harness.connection import OPENAI_ACCOUNT_HEADERS
-from modelendpoint.projection.binding import Obstacle, choose_containers, release
+from modelendpoint.api.config import Config
+from modelendpoint.harness.registry import HARNESSES
+from modelendpoint.projection.binding import release
+from modelendpoint.projection.containers import Obstacle, choose_containers
 from modelendpoint.projection.kinds import (
     CONTAINER_LISTS,
     Kind,
@@ -41,10 +42,10 @@ def drops_for(kind: Kind, workload: Json, config: Config) -> list[Drop]:
     chosen = choose_containers(workload, theirs)
     if isinstance(chosen, Obstacle):
         return []
-    # An OPENAI_BASE_URL that equals ours is no collision, but would become one with the route's next move.
-    ours = [entry["name"] for entry in config.env]
-    adding_headers = ["ANTHROPIC_CUSTOM_HEADERS"] if "ANTHROPIC_BASE_URL" in ours else OPENAI_ACCOUNT_HEADERS.values()
-    unwanted = {*collisions(theirs, config, chosen), *ours, "SH_MODEL_EXTRA_BODY", *adding_headers}
+    # A safeguard that equals ours is no collision, but could become one with the route's next move.
+    route, ours = config.route, [entry["name"] for entry in config.env]
+    interfering = HARNESSES[route.harness].interfering(route.protocol) if route.harness in HARNESSES else ()
+    unwanted = {*collisions(theirs, config, chosen), *ours, *interfering}
     drops = [
         Drop(container, field, entry[_KEY_OF[field]])
         for container, holder, field in _lists(theirs)

@@ -1,7 +1,6 @@
 """Asking the operator, by annotations, to move an endpoint's workloads to its fallback and back."""
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.harnesses import declared_harness
 from modelendpoint.api.names import FAILOVER, UNDO_FAILOVER
 from modelendpoint.api.reasons import WarningReason
 from modelendpoint.api.status import Status, status_of
@@ -17,7 +16,7 @@ from modelendpoint.cli.cluster.endpoints import (
 from modelendpoint.cli.terminal.errors import Declined
 from modelendpoint.cli.terminal.progress import progress
 from modelendpoint.kube.client import Kube
-from modelendpoint.projection.offer import harness_in_use
+from modelendpoint.projection.resolved import EndpointState
 
 
 async def begin(kube: Kube, endpoint: Json) -> str:
@@ -80,8 +79,7 @@ def _obstacle(endpoint: Json, fallback: Json | None) -> str | None:
     status = status_of(fallback)
     if not status.verified:
         return f"The fallback, {other}, has not passed a sniff yet. See `modelendpoint status {other}`."
-    ours = harness_in_use(status_of(endpoint), declared_harness(endpoint))
-    if (theirs := harness_in_use(status, ours)) != ours:
+    if (theirs := status.verified.route.harness) != EndpointState.read(endpoint).harness:
         return f"The fallback, {other}, is for another harness, {theirs}. Name one with the same spec.harness."
     if (serving := status.condition("Serving")) and serving.status == "False":
         cause = f"({serving.reason}): {serving.message}"

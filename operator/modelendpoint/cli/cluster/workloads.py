@@ -9,8 +9,8 @@ from modelendpoint.cli.cluster.workload_ref import WorkloadRef
 from modelendpoint.cli.terminal.errors import Failure, did_you_mean
 from modelendpoint.kube.client import ApiError, Kube
 from modelendpoint.kube.resources import Resource
+from modelendpoint.projection.jobs_and_pods import is_over
 from modelendpoint.projection.kinds import KINDS, Kind
-from modelendpoint.projection.one_offs import is_over
 from modelendpoint.projection.ownership import disowned, is_served_by_parent
 from modelendpoint.projection.patch import guarded_diff
 
@@ -42,7 +42,7 @@ async def selected_workloads(kube: Kube, selector: str) -> list[WorkloadRef]:
     if not selector.strip():
         raise Failure("--selector is empty. Write labels, such as app=agent.")
     refs = []
-    for kind in (kind for kind in KINDS if not kind.one_off):
+    for kind in (kind for kind in KINDS if not kind.immutable):
         try:
             found = kube.items(resource_of(kind).path(kube.namespace), labels=selector, metadata_only=True)
             refs += [
@@ -54,7 +54,7 @@ async def selected_workloads(kube: Kube, selector: str) -> list[WorkloadRef]:
             if not kind.optional:
                 raise
     if not refs:
-        kinds = ", ".join(kind.plural for kind in KINDS if not kind.one_off)
+        kinds = ", ".join(kind.plural for kind in KINDS if not kind.immutable)
         raise Failure(
             f"In namespace {kube.namespace}, {selector} selects none of: {kinds}. "
             "A Job, a Pod or any other kind's pods need the label in their manifest."

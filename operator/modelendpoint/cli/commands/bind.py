@@ -4,7 +4,7 @@ import click
 
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
-from modelendpoint.cli.binding.plan import Request
+from modelendpoint.cli.binding.plan import BindRequest
 from modelendpoint.cli.binding.run import bind_one
 from modelendpoint.cli.cluster.client import cluster_command, open_cluster
 from modelendpoint.cli.cluster.endpoints import complete_endpoints, get_endpoint
@@ -83,7 +83,7 @@ async def command(
     async with open_cluster(access) as kube:
         elsewhere = endpoint_namespace if endpoint_namespace != kube.namespace else None
         refs = [named] if named else await selected_workloads(kube, selector or "")
-        requests = [Request(ref, name, given, take_over, replace, force, dry_run, elsewhere) for ref in refs]
+        requests = [BindRequest(ref, name, given, take_over, replace, force, dry_run, elsewhere) for ref in refs]
         if named:
             await bind_one(kube, requests[0], seconds if wait else 0, print_json if output == "json" else None)
         else:
@@ -92,7 +92,7 @@ async def command(
             await _bind_each(kube, requests, seconds if wait else 0, as_json=output == "json")
 
 
-async def _bind_each(kube: Kube, requests: list[Request], wait_seconds: float, *, as_json: bool) -> None:
+async def _bind_each(kube: Kube, requests: list[BindRequest], wait_seconds: float, *, as_json: bool) -> None:
     changes: list[Json] = []
     left = 0
     for request in requests:

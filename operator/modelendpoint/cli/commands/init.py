@@ -4,7 +4,7 @@ import click
 from pydantic import ValidationError
 
 from modelendpoint.api.credentials import is_credential
-from modelendpoint.api.harnesses import ABILITIES, CHAT, MESSAGES, MOCA, RESPONSES
+from modelendpoint.api.harnesses import CAPABILITIES, CHAT, DEFAULT_HARNESS, MESSAGES, RESPONSES
 from modelendpoint.api.spec import ModelEndpoint
 from modelendpoint.cli.files.parser import Unreadable, parse
 from modelendpoint.cli.importing.draft import KEY_PREFIX
@@ -97,7 +97,7 @@ def command(
         secret=secret_name or None,
         secret_key=key or preset.secret_key,
         headers=_headers(preset, headers),
-        harness=harness or MOCA,
+        harness=harness or DEFAULT_HARNESS,
         plain_requests=plain_requests,
     )
     preset = preset.in_protocol(_protocol(provider, preset, protocol))
@@ -121,7 +121,7 @@ def command(
 
 
 def _protocol(provider: str, preset: Preset, asked: str | None) -> str:
-    spoken = ABILITIES[preset.harness].protocols
+    spoken = CAPABILITIES[preset.harness].protocols
     shared = [protocol for protocol in (preset.protocol, *spoken) if protocol in spoken and protocol in preset.speaks]
     if not shared or asked not in (None, *shared):
         raise Failure(

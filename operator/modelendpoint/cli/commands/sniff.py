@@ -16,7 +16,8 @@ from modelendpoint.cli.sniffing.flags import DEEP_TIMEOUT, QUICK_TIMEOUT, Flags
 from modelendpoint.cli.sniffing.live import sniff_live
 from modelendpoint.cli.sniffing.output import print_verdict
 from modelendpoint.cli.terminal import options
-from modelendpoint.harness.connection import ConfigError, connection_from_env
+from modelendpoint.harness.base import ConfigError
+from modelendpoint.harness.connection import connection_from_env
 from modelendpoint.sniff.checks import ADVISORY, REQUIRED
 from modelendpoint.sniff.verdict import Verdict
 

@@ -2,7 +2,7 @@
 
 import click
 
-from modelendpoint.cli.files.documents import Document, read
+from modelendpoint.cli.files.documents import read
 from modelendpoint.cli.terminal import options
 from modelendpoint.cli.terminal.output import count, marked, plain, print_json
 from modelendpoint.cli.validating.endpoints import check_endpoints, is_endpoint
@@ -32,7 +32,9 @@ def command(filenames: tuple[str, ...], more: tuple[str, ...], recursive: bool, 
     """
     if not filenames + more:
         raise click.UsageError("Name the manifests with -f FILE, -f FOLDER or -f - for stdin.")
-    documents, problems = read(filenames + more, recursive=recursive, keep=_concerns_us)
+    documents, problems = read(
+        filenames + more, recursive=recursive, keep=lambda each: is_endpoint(each) or is_labelled(each)
+    )
     valid, faults = check_endpoints(documents)
     problems += faults
     workloads = list(filter(is_labelled, documents))
@@ -58,9 +60,3 @@ def command(filenames: tuple[str, ...], more: tuple[str, ...], recursive: bool, 
         click.echo(marked(not errors, f"{checked}: {verdict}"))
     if errors:
         raise SystemExit(1)
-
-
-def _concerns_us(document: Document) -> bool:
-    # This only saves time: a file at the size limit can hold nearly a million small documents.
-    is_kubernetes_object = not document.value.keys().isdisjoint(("apiVersion", "kind", "metadata"))
-    return is_kubernetes_object and (is_endpoint(document) or is_labelled(document))

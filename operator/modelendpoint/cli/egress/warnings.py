@@ -7,7 +7,6 @@ from modelendpoint.api.base import Json
 from modelendpoint.api.status import status_of
 from modelendpoint.cli.cluster.client import items_if_allowed
 from modelendpoint.cli.egress.policies import Backend, Destination, blocking_policies
-from modelendpoint.harness.entries import url_of
 from modelendpoint.kube.client import ApiError, Kube
 from modelendpoint.kube.resources import Resource
 from modelendpoint.projection.kinds import Kind, template_of
@@ -58,13 +57,13 @@ def _warning(policies: list[str], endpoint: str, destination: Destination) -> st
 def _own_route(kind: Kind, workload: Json) -> dict[str, str]:
     record = record_of(template_of(kind, workload))
     name = "/".join(filter(None, endpoint_of(workload, ""))) or "its endpoint"
-    return {name: url} if record and (url := url_of(record.env)) else {}
+    return {name: url} if record and (url := record.route.base_url) else {}
 
 
 def _url_of(endpoint: Json) -> str:
     """Workloads get the verified config, which may be older than the spec."""
     verified = status_of(endpoint).verified
-    return url_of(verified.env if verified else []) or str(endpoint["spec"]["baseURL"])
+    return (verified.route.base_url if verified else "") or str(endpoint["spec"]["baseURL"])
 
 
 async def _destination(kube: Kube, url: str, own_namespace: str) -> Destination:

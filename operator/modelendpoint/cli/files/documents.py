@@ -44,12 +44,9 @@ class Document(NamedTuple):
         """The value at a path, or None. The document may have any shape."""
         value = self.root.value
         for key in path:
-            if isinstance(value, dict):  # The usual case, spared a call: a large file asks millions of times.
-                value = value.get(key)
-            elif _has(value, key):
-                value = value[key]
-            else:
+            if not _has(value, key):
                 return None
+            value = value[key]
         return value
 
     def problem(self, path: FieldPath, message: str, severity: str = "error") -> Problem:

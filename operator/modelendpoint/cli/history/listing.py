@@ -4,7 +4,6 @@ from modelendpoint.api.base import Json
 from modelendpoint.api.history import Entry
 from modelendpoint.cli.terminal.errors import Failure
 from modelendpoint.cli.terminal.output import plain, table
-from modelendpoint.harness.entries import model_of, url_of
 
 
 def listing(entries: list[Entry]) -> str:
@@ -12,14 +11,14 @@ def listing(entries: list[Entry]) -> str:
     rows = [["#", "REVISION", "VERIFIED", "MODEL", "URL", "DEPTH", "SPEED", "CHANGES"]]
     for entry in entries:
         config, depth = entry.config, "accepted" if entry.accepted else entry.depth or "-"
-        when, route = f"{entry.time:%Y-%m-%dT%H:%M:%SZ}", (model_of(config.env), url_of(config.env))
+        when, route = f"{entry.time:%Y-%m-%dT%H:%M:%SZ}", (config.route.model, config.route.base_url)
         rows.append([str(entry.number), config.revision, when, *route, depth, _speed(entry), "; ".join(entry.changes)])
     return table([list(map(plain, row)) for row in rows])
 
 
 def as_json(entry: Entry) -> Json:
     config = entry.config
-    shown = {"revision": config.revision, "model": model_of(config.env), "baseURL": url_of(config.env)}
+    shown = {"revision": config.revision, "model": config.route.model, "baseURL": config.route.base_url}
     return shown | {key: value for key, value in entry.to_json().items() if key != "config"}
 
 

@@ -10,7 +10,6 @@ from modelendpoint.api.status import status_of
 from modelendpoint.cli.cluster.endpoints import is_behind
 from modelendpoint.cli.history.listing import listing
 from modelendpoint.cli.terminal.errors import Declined
-from modelendpoint.harness.entries import url_of
 from modelendpoint.projection.kinds import annotations_of, labels_of
 from modelendpoint.projection.ownership import LAST_APPLIED
 
@@ -44,9 +43,9 @@ def spec_with(spec: Json, target: Entry) -> Json:
         raise Declined(
             f"Revision {target.config.revision} passed before there was a history, so its route is not known."
         )
-    upkeep = {field: value for field, value in spec.items() if field not in ROUTE_FIELDS}
+    lifecycle = {field: value for field, value in spec.items() if field not in ROUTE_FIELDS}
     # `share` stays, and cannot be without it.
-    return spec_for(target.route) | ({"pinSecrets": True} if "share" in spec else {}) | upkeep
+    return spec_for(target.route) | ({"pinSecrets": True} if "share" in spec else {}) | lifecycle
 
 
 def changes_nothing(endpoint: Json, target: Entry) -> bool:
@@ -74,7 +73,7 @@ def newer_values(
 
     The operator's digests say what a Secret held when a spec last named it. `written` has each one's last write.
     """
-    url, declared_url = _bare(url_of(target.config.env)), _bare(endpoint["spec"]["baseURL"])
+    url, declared_url = _bare(target.config.route.base_url), _bare(endpoint["spec"]["baseURL"])
     declared = {} if is_behind(endpoint) else status_of(endpoint).digests or {}
     for source, name in secrets_of(target).items():
         last = next(entry for entry in reversed(entries) if source in (entry.config.digests or {}))
@@ -85,10 +84,10 @@ def newer_values(
         if now_seen not in (None, last_seen):
             yield name, declared_url != url
         elif now_seen is None and written.get(name, last.time) > last.time:
-            yield name, {declared_url, _bare(url_of(last.config.env))} != {url}
+            yield name, {declared_url, _bare(last.config.route.base_url)} != {url}
         elif last_seen != wanted:
             passed_at = {
-                _bare(url_of(it.config.env)) for it in entries if (it.config.digests or {}).get(source) == last_seen
+                _bare(it.config.route.base_url) for it in entries if (it.config.digests or {}).get(source) == last_seen
             }
             yield name, url not in passed_at
 

@@ -4,12 +4,12 @@ from pydantic import Field
 
 from modelendpoint.cli.files.documents import Document
 from modelendpoint.cli.importing.draft import Draft, Skipped, object_name
-from modelendpoint.cli.importing.entry import Entry, not_carried, validated
+from modelendpoint.cli.importing.entry import FileModel, not_carried, validated
 from modelendpoint.cli.importing.pi import variable_in
 from modelendpoint.cli.presets import PRESETS
 
 
-class _Alias(Entry):
+class _Alias(FileModel):
     provider: str
     model: str
     base_url: str | None = None
@@ -19,13 +19,13 @@ class _Alias(Entry):
     max_tokens: int | None = Field(None, strict=True)
 
 
-class _File(Entry):
+class _AliasesFile(FileModel):
     default: str | None = None
     models: dict[str, _Alias]
 
 
 def drafts_of(document: Document, namespace: str | None, notes: list[str]) -> list[Draft | Skipped]:
-    file = validated(document, _File, "The list of models")
+    file = validated(document, _AliasesFile, "The list of models")
     notes += not_carried(file.unknown_fields())
     if file.default:
         notes.append(f"`default` is not carried over: bind your workloads to {object_name(file.default)}.")

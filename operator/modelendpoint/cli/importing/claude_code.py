@@ -5,7 +5,7 @@ from pydantic import Field
 from modelendpoint.api.base import Json
 from modelendpoint.cli.files.documents import Document
 from modelendpoint.cli.importing.draft import Draft, Skipped, object_name
-from modelendpoint.cli.importing.entry import Entry, not_carried, validated
+from modelendpoint.cli.importing.entry import FileModel, not_carried, validated
 from modelendpoint.cli.importing.providers import BUILT_IN
 from modelendpoint.harness.claude_code import MODEL_VARIABLES, PLAINER, SWITCHES
 
@@ -13,7 +13,7 @@ _CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE
 _ALIASES = ("default", "best", "sonnet", "opus", "haiku", "fable", "opusplan")
 
 
-class _File(Entry):
+class _ClaudeCodeFile(FileModel):
     env: dict[str, str | int | bool] = Field(default_factory=dict)
     model: str = ""
     api_key_helper: str | None = None
@@ -25,7 +25,7 @@ def is_its_file(top: Json) -> bool:
 
 
 def drafts_of(document: Document, namespace: str | None, notes: list[str]) -> list[Draft | Skipped]:
-    file = validated(document, _File, "Claude Code's settings")
+    file = validated(document, _ClaudeCodeFile, "Claude Code's settings")
     env = {name: str(value) for name, value in file.env.items() if value != ""}
     if cloud := next((name for name in _CLOUDS if env.get(name, "0").lower() not in ("0", "false")), None):
         return [
@@ -54,7 +54,7 @@ def drafts_of(document: Document, namespace: str | None, notes: list[str]) -> li
     return [draft]
 
 
-def _add_key(draft: Draft, env: dict[str, str], file: _File) -> None:
+def _add_key(draft: Draft, env: dict[str, str], file: _ClaudeCodeFile) -> None:
     if env.pop("ANTHROPIC_AUTH_TOKEN", None):
         draft.add_key("ANTHROPIC_AUTH_TOKEN", "its ANTHROPIC_AUTH_TOKEN")
     elif env.pop("ANTHROPIC_API_KEY", None):

@@ -6,11 +6,11 @@ from modelendpoint.api.base import Json
 from modelendpoint.api.harnesses import RESPONSES
 from modelendpoint.cli.files.documents import Document
 from modelendpoint.cli.importing.draft import Draft, Skipped, object_name
-from modelendpoint.cli.importing.entry import SnakeEntry, not_carried, validated
+from modelendpoint.cli.importing.entry import SnakeCaseFileModel, not_carried, validated
 from modelendpoint.cli.importing.providers import BUILT_IN
 
 
-class _Provider(SnakeEntry):
+class _CodexProvider(SnakeCaseFileModel):
     name: str | None = None
     base_url: str = BUILT_IN["openai"].base_url
     wire_api: str = "responses"
@@ -22,15 +22,15 @@ class _Provider(SnakeEntry):
     env_http_headers: dict[str, str] = Field(default_factory=dict)
 
 
-class _Profile(SnakeEntry):
+class _Profile(SnakeCaseFileModel):
     model: str | None = None
     model_provider: str | None = None
     model_context_window: int | None = Field(None, strict=True)
 
 
-class _File(_Profile):
+class _CodexFile(_Profile):
     openai_base_url: str = BUILT_IN["openai"].base_url
-    model_providers: dict[str, _Provider] = Field(default_factory=dict)
+    model_providers: dict[str, _CodexProvider] = Field(default_factory=dict)
     profiles: dict[str, _Profile] = Field(default_factory=dict)
 
 
@@ -39,12 +39,12 @@ def is_its_file(document: Document) -> bool:
 
 
 def drafts_of(document: Document, namespace: str | None, notes: list[str]) -> list[Draft | Skipped]:
-    file = validated(document, _File, "Codex's config")
+    file = validated(document, _CodexFile, "Codex's config")
     notes += not_carried(file.unknown_fields())
     providers = {
-        "openai": _Provider(base_url=file.openai_base_url, requires_openai_auth=True),
-        "ollama": _Provider(base_url="http://localhost:11434/v1"),
-        "lmstudio": _Provider(base_url="http://localhost:1234/v1"),
+        "openai": _CodexProvider(base_url=file.openai_base_url, requires_openai_auth=True),
+        "ollama": _CodexProvider(base_url="http://localhost:11434/v1"),
+        "lmstudio": _CodexProvider(base_url="http://localhost:1234/v1"),
     } | file.model_providers
     top: dict[str, _Profile] = {"": file} if file.model or file.model_provider else {}
     results, used = list[Draft | Skipped](), set()
@@ -62,7 +62,7 @@ def drafts_of(document: Document, namespace: str | None, notes: list[str]) -> li
     return results + [Skipped(name, "No profile uses it, so it has no model. Add a profile.") for name in unused]
 
 
-def _with_provider(draft: Draft, name: str, provider: _Provider) -> Draft:
+def _with_provider(draft: Draft, name: str, provider: _CodexProvider) -> Draft:
     draft.harness, draft.protocol, draft.base_url, draft.provider = "codex", RESPONSES, provider.base_url, name
     if provider.wire_api != "responses":
         draft.notes.append("wire_api is not carried over: Codex now speaks only Responses, which the route must serve.")

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
 from modelendpoint.api.credentials import is_credential
-from modelendpoint.api.harnesses import MOCA
+from modelendpoint.api.harnesses import DEFAULT_HARNESS
 from modelendpoint.api.rules import variable_suffix
 from modelendpoint.api.spec import KeyRef, Limits, ModelEndpoint
 from modelendpoint.cli.validating.advice import summary
@@ -51,7 +51,7 @@ class Draft:
     notes: list[str] = field(default_factory=list)
     new_keys: dict[str, str] = field(default_factory=dict)
     """For each key of that Secret, the shell variable from which the printed command takes its value."""
-    harness: str = MOCA
+    harness: str = DEFAULT_HARNESS
     provider: str = ""
     """For one from another tool's file, the name under which it stands there."""
 
@@ -105,7 +105,7 @@ class Draft:
             for name, value in self.headers.items()
         }
         optional = {"headers": headers, "limits": self._fitting_limits(), **self.more}
-        spec: Json = {"harness": self.harness} if self.harness != MOCA else {}
+        spec: Json = {"harness": self.harness} if self.harness != DEFAULT_HARNESS else {}
         spec |= {"protocol": self.protocol, "baseURL": self.base_url, "model": self.model, "auth": auth}
         manifest = {
             "apiVersion": names.API_VERSION,

@@ -10,7 +10,7 @@ from modelendpoint.cli.terminal.errors import Declined
 from modelendpoint.cli.validating.advice import explain
 
 
-class Entry(Model):
+class FileModel(Model):
     """A part of such a file. What it does not name is kept, so that it can be named as not carried over."""
 
     model_config = ConfigDict(extra="allow")
@@ -19,11 +19,11 @@ class Entry(Model):
         return [prefix + name for name in self.model_extra or {} if name != "$schema"]
 
 
-class SnakeEntry(Entry):
+class SnakeCaseFileModel(FileModel):
     model_config = ConfigDict(alias_generator=None)
 
 
-File = TypeVar("File", bound=Entry)
+File = TypeVar("File", bound=FileModel)
 
 
 def validated(document: Document, file: type[File], what: str) -> File:

@@ -11,12 +11,12 @@ from modelendpoint.cli.cluster.workloads import get_workload
 from modelendpoint.cli.files.documents import Document
 from modelendpoint.cli.importing.container_env import ContainerEnv, Known, sources_of
 from modelendpoint.cli.importing.draft import Draft, NotImportable, Skipped, object_name
-from modelendpoint.cli.importing.workload import fill
+from modelendpoint.cli.importing.moca import fill
 from modelendpoint.cli.terminal.errors import Declined
 from modelendpoint.cli.terminal.options import Access
 from modelendpoint.cli.validating.shape import shape_problems
 from modelendpoint.kube.client import ApiError
-from modelendpoint.projection.binding import Obstacle, choose_containers
+from modelendpoint.projection.containers import Obstacle, choose_containers
 from modelendpoint.projection.kinds import containers_of, kind_of, name_of, template_of
 
 

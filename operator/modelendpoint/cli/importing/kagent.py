@@ -6,11 +6,11 @@ from modelendpoint.api.harnesses import CHAT, MESSAGES
 from modelendpoint.api.spec import KeyRef, Metadata
 from modelendpoint.cli.files.documents import Document
 from modelendpoint.cli.importing.draft import Draft, Skipped, object_name
-from modelendpoint.cli.importing.entry import Entry, not_carried, validated
+from modelendpoint.cli.importing.entry import FileModel, not_carried, validated
 from modelendpoint.cli.importing.providers import BUILT_IN
 
 
-class _Settings(Entry):
+class _KagentSettings(FileModel):
     """Those of any of its providers."""
 
     base_url: str | None = None
@@ -21,20 +21,20 @@ class _Settings(Entry):
     max_tokens: int | None = None
 
 
-class _Spec(Entry):
+class _Spec(FileModel):
     provider: str = "OpenAI"
     model: str
     api_key_secret: str = Field("", max_length=253)
     api_key_secret_ref: str = Field("", max_length=253)
     api_key_secret_key: str = Field("", max_length=253)
     default_headers: dict[str, str] = Field(default_factory=dict)
-    open_ai: _Settings | None = Field(None, alias="openAI")
-    azure_open_ai: _Settings | None = Field(None, alias="azureOpenAI")
-    anthropic: _Settings | None = None
-    ollama: _Settings | None = None
+    open_ai: _KagentSettings | None = Field(None, alias="openAI")
+    azure_open_ai: _KagentSettings | None = Field(None, alias="azureOpenAI")
+    anthropic: _KagentSettings | None = None
+    ollama: _KagentSettings | None = None
 
 
-class _ModelConfig(Entry):
+class _ModelConfig(FileModel):
     metadata: Metadata
     spec: _Spec
 
@@ -54,7 +54,7 @@ def drafts_of(document: Document, namespace: str | None, _notes: list[str]) -> l
     }
     if spec.provider not in given:
         return [Skipped(name, f"Its provider is not one of {', '.join(given)}. Put a gateway in front of it.")]
-    settings = given[spec.provider] or _Settings()
+    settings = given[spec.provider] or _KagentSettings()
     protocol, url, key_header = _route(spec.provider, settings)
     draft = Draft(name, namespace or config.metadata.namespace, name, protocol, url, provider=f"modelconfig/{name}")
     draft.model = settings.azure_deployment or spec.model
@@ -74,7 +74,7 @@ def drafts_of(document: Document, namespace: str | None, _notes: list[str]) -> l
     return [draft]
 
 
-def _route(provider: str, settings: _Settings) -> tuple[str, str, str | None]:
+def _route(provider: str, settings: _KagentSettings) -> tuple[str, str, str | None]:
     """The protocol, the URL, and the header of a key that is no bearer token."""
     if provider == "Anthropic":
         url = settings.base_url or BUILT_IN["anthropic"].base_url

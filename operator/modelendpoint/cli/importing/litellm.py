@@ -6,7 +6,7 @@ from modelendpoint.api.base import Json
 from modelendpoint.api.harnesses import CHAT
 from modelendpoint.cli.files.documents import Document
 from modelendpoint.cli.importing.draft import Draft, Skipped, distinct, object_name
-from modelendpoint.cli.importing.entry import SnakeEntry, not_carried, validated
+from modelendpoint.cli.importing.entry import SnakeCaseFileModel, not_carried, validated
 from modelendpoint.cli.importing.providers import BUILT_IN, BuiltIn
 
 _FROM_ENV = "os.environ/"
@@ -25,7 +25,7 @@ _HOSTED = {
 }
 
 
-class _Params(SnakeEntry):
+class _Params(SnakeCaseFileModel):
     model: str
     custom_llm_provider: str | None = None
     api_base: str | None = None
@@ -34,25 +34,25 @@ class _Params(SnakeEntry):
     max_tokens: int | None = None
 
 
-class _Info(SnakeEntry):
+class _Info(SnakeCaseFileModel):
     mode: str = "chat"
     max_input_tokens: int | None = None
     max_output_tokens: int | None = None
 
 
-class _Deployment(SnakeEntry):
+class _Deployment(SnakeCaseFileModel):
     model_name: str
     litellm_params: _Params
     model_info: _Info | None = None
 
 
-class _File(SnakeEntry):
+class _LiteLLMFile(SnakeCaseFileModel):
     model_list: list[_Deployment]
     environment_variables: Json | None = None
 
 
 def drafts_of(document: Document, namespace: str | None, notes: list[str]) -> list[Draft | Skipped]:
-    file = validated(document, _File, "LiteLLM's config")
+    file = validated(document, _LiteLLMFile, "LiteLLM's config")
     notes += not_carried(file.unknown_fields() + ["environment_variables"] * bool(file.environment_variables))
     notes.append(
         "These endpoints go straight to each server. To go through the proxy, see `modelendpoint init litellm`."

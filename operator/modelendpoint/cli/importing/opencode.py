@@ -8,44 +8,44 @@ from modelendpoint.api.base import Json
 from modelendpoint.api.harnesses import MESSAGES
 from modelendpoint.cli.files.documents import Document
 from modelendpoint.cli.importing.draft import Draft, Skipped, object_name
-from modelendpoint.cli.importing.entry import Entry, not_carried, validated
+from modelendpoint.cli.importing.entry import FileModel, not_carried, validated
 from modelendpoint.cli.importing.providers import BUILT_IN, BuiltIn
 from modelendpoint.harness.opencode import PACKAGES, REFERENCE
 
 _PROTOCOLS = {package: protocol for protocol, package in PACKAGES.items()}
 
 
-class _Limit(Entry):
+class _Limit(FileModel):
     context: int | None = Field(None, strict=True)
     output: int | None = Field(None, strict=True)
 
 
-class _Model(Entry):
+class _OpenCodeModel(FileModel):
     id: str | None = None
     name: str | None = None
     limit: _Limit = Field(default_factory=lambda: _Limit.model_construct())
     headers: dict[str, str] = Field(default_factory=dict)
 
 
-class _Options(Entry):
+class _OpenCodeOptions(FileModel):
     base_url: str | None = Field(None, alias="baseURL")
     api_key: str | None = None
     auth_token: str | None = None
     headers: dict[str, str] = Field(default_factory=dict)
 
 
-class _Provider(Entry):
+class _OpenCodeProvider(FileModel):
     name: str | None = None
     npm: str | None = None
     api: str | None = None
     env: list[str] = Field(default_factory=list)
-    options: _Options = Field(default_factory=lambda: _Options.model_construct())
-    models: dict[str, _Model] = Field(default_factory=dict)
+    options: _OpenCodeOptions = Field(default_factory=lambda: _OpenCodeOptions.model_construct())
+    models: dict[str, _OpenCodeModel] = Field(default_factory=dict)
 
 
-class _File(Entry):
+class _OpenCodeFile(FileModel):
     model: str = ""
-    provider: dict[str, _Provider] = Field(default_factory=dict)
+    provider: dict[str, _OpenCodeProvider] = Field(default_factory=dict)
 
 
 def is_its_file(top: Json) -> bool:
@@ -53,19 +53,19 @@ def is_its_file(top: Json) -> bool:
 
 
 def drafts_of(document: Document, namespace: str | None, notes: list[str]) -> list[Draft | Skipped]:
-    file = validated(document, _File, "OpenCode's config")
+    file = validated(document, _OpenCodeFile, "OpenCode's config")
     notes += not_carried(file.unknown_fields())
     chosen, _, model = file.model.partition("/")
-    providers = ({chosen: _Provider()} if model else {}) | file.provider
+    providers = ({chosen: _OpenCodeProvider()} if model else {}) | file.provider
     return [
         draft
         for name, provider in providers.items()
-        for draft in _drafts(name, provider, ({model: _Model()} if name == chosen and model else {}), namespace)
+        for draft in _drafts(name, provider, ({model: _OpenCodeModel()} if name == chosen and model else {}), namespace)
     ]
 
 
 def _drafts(
-    name: str, provider: _Provider, chosen: dict[str, _Model], namespace: str | None
+    name: str, provider: _OpenCodeProvider, chosen: dict[str, _OpenCodeModel], namespace: str | None
 ) -> Iterator[Draft | Skipped]:
     known, options, models = BUILT_IN.get(name, BuiltIn("")), provider.options, chosen | provider.models
     protocol = _PROTOCOLS.get(provider.npm, "") if provider.npm else known.protocol
@@ -90,7 +90,7 @@ def _drafts(
         yield draft
 
 
-def _add_key(draft: Draft, provider: _Provider, known: BuiltIn) -> None:
+def _add_key(draft: Draft, provider: _OpenCodeProvider, known: BuiltIn) -> None:
     options, header = provider.options, "x-api-key" if draft.protocol == MESSAGES else None
     usual = next(iter(provider.env), known.key_variable)
     if options.auth_token:

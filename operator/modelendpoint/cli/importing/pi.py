@@ -7,16 +7,16 @@ from pydantic import Field
 
 from modelendpoint.cli.files.documents import Document
 from modelendpoint.cli.importing.draft import Draft, Skipped, object_name
-from modelendpoint.cli.importing.entry import Entry, not_carried, validated
+from modelendpoint.cli.importing.entry import FileModel, not_carried, validated
 from modelendpoint.cli.importing.providers import BUILT_IN, BuiltIn
-from modelendpoint.harness.connection import PROTOCOLS
+from modelendpoint.harness.moca import PROTOCOLS
 
 # Pi reads `$NAME` and `${NAME}` from env, and `$$` and `$!` as the second character. `NAME` alone is its old form.
 _INTERPOLATION = re.compile(r"\$([$!])|\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\}", re.ASCII)
 _OLD_REFERENCE = re.compile("[A-Z]+(_[A-Z]+)+")
 
 
-class _Model(Entry):
+class _PiModel(FileModel):
     id: str
     api: str | None = None
     base_url: str | None = None
@@ -25,21 +25,21 @@ class _Model(Entry):
     max_tokens: int = Field(16384, strict=True)
 
 
-class _Provider(Entry):
+class _PiProvider(FileModel):
     api: str | None = None
     base_url: str | None = None
     api_key: str | None = None
     auth_header: bool = False
     headers: dict[str, str] = Field(default_factory=dict)
-    models: list[_Model] = Field(default_factory=list)
+    models: list[_PiModel] = Field(default_factory=list)
 
 
-class _File(Entry):
-    providers: dict[str, _Provider]
+class _PiFile(FileModel):
+    providers: dict[str, _PiProvider]
 
 
 def drafts_of(document: Document, namespace: str | None, notes: list[str]) -> list[Draft | Skipped]:
-    file = validated(document, _File, "The list of models")
+    file = validated(document, _PiFile, "The list of models")
     notes += not_carried(file.unknown_fields())
     return [draft for name, provider in file.providers.items() for draft in _drafts(name, provider, namespace)]
 
@@ -50,7 +50,7 @@ def variable_in(value: str) -> str | None:
     return match and (match[2] or match[3])
 
 
-def _drafts(name: str, provider: _Provider, namespace: str | None) -> Iterator[Draft | Skipped]:
+def _drafts(name: str, provider: _PiProvider, namespace: str | None) -> Iterator[Draft | Skipped]:
     if not provider.models:
         yield Skipped(name, "It lists no models, and only changes Pi's built-in ones. List those that you use.")
     known = BUILT_IN.get(name, BuiltIn("", protocol=""))
@@ -81,7 +81,7 @@ def _why_no_api(provider: str, api: str | None) -> str:
     return f"It names no api. Set api to {spoken}."
 
 
-def _add_key(draft: Draft, provider: _Provider, known: BuiltIn) -> None:
+def _add_key(draft: Draft, provider: _PiProvider, known: BuiltIn) -> None:
     key = provider.api_key
     header = "x-api-key" if draft.protocol == "anthropic" and not provider.auth_header else None
     if draft.has_header(header or "authorization") and not provider.auth_header:

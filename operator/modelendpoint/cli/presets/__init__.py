@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import jinja2
 
-from modelendpoint.api.harnesses import CHAT, MESSAGES, MOCA, RESPONSES
+from modelendpoint.api.harnesses import CHAT, DEFAULT_HARNESS, MESSAGES, RESPONSES
 
 # No preset names a real model: providers retire their models, and only the user knows which one they want.
 MODEL_PLACEHOLDER = "YOUR-MODEL"
@@ -33,7 +33,7 @@ class Preset(NamedTuple):
     messages_path: str = ""
     """What stands in the URL for Messages where the other protocols have /v1."""
     headers: Mapping[str, str] = MappingProxyType({})
-    harness: str = MOCA
+    harness: str = DEFAULT_HARNESS
     plain_requests: bool = False
 
     def in_protocol(self, protocol: str) -> "Preset":
@@ -151,4 +151,4 @@ def manifest(preset: Preset) -> str:
     )
     # YAML knows no escaped surrogate pairs.
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
-    return templates.get_template("endpoint.yaml.j2").render(preset._asdict())
+    return templates.get_template("endpoint.yaml.j2").render(preset._asdict(), default_harness=DEFAULT_HARNESS)

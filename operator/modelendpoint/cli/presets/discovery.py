@@ -10,7 +10,7 @@ from modelendpoint.cli.terminal.errors import Failure, did_you_mean
 from modelendpoint.cli.terminal.options import Access
 from modelendpoint.cli.terminal.output import note
 from modelendpoint.cli.terminal.progress import progress
-from modelendpoint.harness.connection import ConfigError
+from modelendpoint.harness.base import ConfigError
 from modelendpoint.harness.render import render
 from modelendpoint.harness.resolve import secret_refs
 from modelendpoint.sniff import loop

@@ -6,7 +6,7 @@ import sys
 import click
 
 from modelendpoint.cli.sniffing.output import print_check
-from modelendpoint.harness.connection import Connection
+from modelendpoint.harness.base import Connection
 from modelendpoint.sniff import loop
 from modelendpoint.sniff.run import Options, sniff
 from modelendpoint.sniff.verdict import Check, Verdict

@@ -24,7 +24,8 @@ from modelendpoint.cli.terminal.progress import progress
 from modelendpoint.cli.validating.advice import summary
 from modelendpoint.cli.validating.endpoints import Found, load_endpoints
 from modelendpoint.cli.validating.warnings import warning_lines
-from modelendpoint.harness.connection import ConfigError, Connection, connection_from_env
+from modelendpoint.harness.base import ConfigError, Connection
+from modelendpoint.harness.connection import connection_from_env
 from modelendpoint.harness.render import render
 from modelendpoint.harness.resolve import resolve, secret_refs
 from modelendpoint.sniff import loop

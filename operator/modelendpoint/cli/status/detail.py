@@ -12,9 +12,9 @@ from modelendpoint.api.status import Condition, Status, status_of
 from modelendpoint.api.workloads import WorkloadState
 from modelendpoint.cli.cluster.endpoints import key_of
 from modelendpoint.cli.sniffing.output import print_check
-from modelendpoint.cli.status.notices import notices
 from modelendpoint.cli.status.survey import Survey
 from modelendpoint.cli.status.times import relative, since, span
+from modelendpoint.cli.status.warnings import endpoint_warnings
 from modelendpoint.cli.status.waves import wave_rows
 from modelendpoint.cli.terminal.output import count, field, heading, marked, note, print_table
 
@@ -30,8 +30,8 @@ def print_endpoint(endpoint: Json, survey: Survey, now: datetime) -> None:
     field("Route", f"{spec['model']} at {spec['baseURL']} ({declared_protocol(spec)})")
     field("Harness", declared_harness(endpoint) + ", with plain requests" * spec.get("plainRequests", False))
     _print_times(status, now)
-    for notice in notices(endpoint, survey.carried[key], now):
-        click.echo(marked(None, notice))
+    for warning in endpoint_warnings(endpoint, survey.carried[key], now):
+        click.echo(marked(None, warning))
     if status.conditions:
         _print_conditions(status, now)
     if status.last_sniff:

@@ -10,9 +10,9 @@ from modelendpoint.api.reasons import Reason
 from modelendpoint.api.status import status_of
 from modelendpoint.cli.cluster.endpoints import is_behind, key_of
 from modelendpoint.cli.status.detail import start_of, title_of
-from modelendpoint.cli.status.notices import notices
 from modelendpoint.cli.status.survey import Key, Survey
 from modelendpoint.cli.status.times import since
+from modelendpoint.cli.status.warnings import endpoint_warnings
 from modelendpoint.cli.terminal.output import marked, plain, print_table
 
 _HEADER = ["NAMESPACE", "NAME", "READY", "REASON", "SERVING", "MODEL", "WORKLOADS"]
@@ -53,8 +53,8 @@ def _row(endpoint: Json, survey: Survey) -> list[str]:
 
 def _troubles(endpoint: Json, survey: Survey, now: datetime) -> Iterator[tuple[bool | None, str]]:
     key, status = key_of(endpoint), status_of(endpoint)
-    for notice in notices(endpoint, survey.carried[key], now):
-        yield None, notice
+    for warning in endpoint_warnings(endpoint, survey.carried[key], now):
+        yield None, warning
     # Ready and Serving often say the same.
     faults = {each.message: each for each in status.conditions if each.status == "False" or each.reason == Reason.STALE}
     for message, condition in faults.items():

@@ -14,7 +14,6 @@ from modelendpoint.cli.cluster.workloads import get_workload
 from modelendpoint.cli.egress.warnings import Egress
 from modelendpoint.cli.status.times import relative
 from modelendpoint.cli.terminal.output import field, heading, marked
-from modelendpoint.harness.entries import model_of, url_of
 from modelendpoint.kube.client import Kube
 from modelendpoint.kube.resources import ENDPOINTS, EVENTS
 from modelendpoint.projection.kinds import template_of
@@ -33,7 +32,7 @@ async def describe(kube: Kube, ref: WorkloadRef) -> Json:
     record, (home, name) = record_of(template_of(ref.kind, workload)), endpoint_of(workload, kube.namespace)
     events = await _events(kube, workload["metadata"]["uid"])
     outage = None
-    if record and (is_served_by_parent(ref.kind, workload) or (ref.kind.one_off and not name)):
+    if record and (is_served_by_parent(ref.kind, workload) or (ref.kind.immutable and not name)):
         state = WorkloadReason.SYNCED.value, "It has the config of the workload that made it. Look at that one."
     elif not name:
         state = "Unbound", f"It has no label {ENDPOINT_LABEL}."
@@ -53,8 +52,8 @@ async def describe(kube: Kube, ref: WorkloadRef) -> Json:
         "endpoint": name or None,
         "endpointNamespace": home if name else None,
         "revision": record and record.revision,
-        "model": record and model_of(record.env),
-        "baseURL": record and url_of(record.env),
+        "model": record and record.route.model,
+        "baseURL": record and record.route.base_url,
         "pinnedSecret": record and record.pinned_secret,
         "reason": state[0],
         "message": state[1],

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import click
 
 from modelendpoint.api import duration
-from modelendpoint.api.harnesses import ABILITIES
+from modelendpoint.api.harnesses import CAPABILITIES
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -86,4 +86,4 @@ def namespace_name(name: str) -> str:
 
 
 def harness(meaning: str) -> Decorator:
-    return click.option("--harness", type=click.Choice(list(ABILITIES), case_sensitive=False), help=meaning)
+    return click.option("--harness", type=click.Choice(list(CAPABILITIES), case_sensitive=False), help=meaning)

@@ -51,7 +51,7 @@ class Found(NamedTuple):
 
 def is_endpoint(document: Document) -> bool:
     """Also with a slip in `kind` or `apiVersion`, or it would be skipped as some other kind."""
-    kind, api_version = str(document.value.get("kind")), str(document.value.get("apiVersion"))
+    kind, api_version = str(document.get("kind")), str(document.get("apiVersion"))
     return kind.lower() == names.KIND.lower() or api_version.startswith(names.GROUP)
 
 

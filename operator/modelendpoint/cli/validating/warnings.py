@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 
 from modelendpoint.api.credentials import LITERAL_WARNING, is_credential
-from modelendpoint.api.harnesses import MESSAGES, RESPONSES
 from modelendpoint.api.names import FEATURES_ANNOTATION, is_copy_name
 from modelendpoint.api.spec import Spec
-from modelendpoint.harness.features import needed_features
 from modelendpoint.harness.registry import HARNESSES
-from modelendpoint.harness.render import render
+from modelendpoint.harness.render import needed_features, render
 
 _COPY = "this names a pinned copy, which the operator refuses as a source: name the Secret that it came from"
-_FIELD_OF = {"OpenAIResponses": "protocol", "ExtraBody": "extraBody", "AnthropicHeaders": "headers"}
 
 
 def warnings_about(spec: Spec) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -29,10 +26,9 @@ def warnings_about(spec: Spec) -> Iterator[tuple[tuple[str, ...], str]]:
 
 def lacking_features(spec: Spec) -> Iterator[tuple[tuple[str, ...], str]]:
     """For an endpoint whose workloads are not at hand. Where they are, each one's annotation settles it."""
-    if spec.extra_body or spec.protocol == RESPONSES or (spec.protocol == MESSAGES and spec.headers):
-        for feature in needed_features(render(spec)):
-            fix = f"a workload gets this endpoint only if its build has that, and says so in {FEATURES_ANNOTATION}"
-            yield ("spec", _FIELD_OF[feature]), f"the stock harness lacks {feature}: {fix}"
+    for feature in needed_features(render(spec)):
+        fix = f"a workload gets this endpoint only if its build has that, and says so in {FEATURES_ANNOTATION}"
+        yield ("spec", feature.field), f"the stock harness lacks {feature.name}: {fix}"
 
 
 def warning_lines(spec: Spec) -> list[str]:

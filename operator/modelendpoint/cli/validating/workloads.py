@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from modelendpoint.api import names
+from modelendpoint.api.config import Config
 from modelendpoint.api.reasons import WorkloadReason
 from modelendpoint.api.spec import Spec
-from modelendpoint.api.status import Config
 from modelendpoint.cli.files.documents import Document, FieldPath, Problem, limited
 from modelendpoint.cli.terminal.errors import did_you_mean
 from modelendpoint.cli.validating.endpoints import Found
 from modelendpoint.cli.validating.shape import shape_problems
 from modelendpoint.harness.render import render
-from modelendpoint.projection.binding import Obstacle, choose_containers, place_kept, place_offered
+from modelendpoint.projection.binding import place_kept, place_offered
+from modelendpoint.projection.containers import Obstacle, choose_containers
 from modelendpoint.projection.kinds import CONTAINER_LISTS, KINDS, Kind, below, kind_of, name_of, template_of
 from modelendpoint.projection.parts import Parts, take_apart
 from modelendpoint.projection.template import collisions
@@ -61,7 +62,7 @@ def is_labelled(document: Document) -> bool:
 def _on_pods(document: Document) -> FieldPath | None:
     """Where the pod template of a workload that could be bound itself has the label."""
     kind = kind_of(document.value)
-    path = (*kind.template_path, *_LABEL) if kind and not kind.one_off else None
+    path = (*kind.template_path, *_LABEL) if kind and not kind.immutable else None
     return path if path and document.get(*path) is not None else None
 
 

@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 from weakref import WeakValueDictionary
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.reasons import Reason
 from modelendpoint.controller.pinning.copy import Data, claimed_endpoint, endpoint_of_copy, manifest
 from modelendpoint.controller.runtime.cache import version_of
-from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey
+from modelendpoint.controller.runtime.keys import ObjectKey
 from modelendpoint.controller.runtime.observer import Observer
 from modelendpoint.kube.client import ApiError, Kube
 from modelendpoint.kube.resources import SECRETS
@@ -21,7 +22,7 @@ PIN_RETRY_SECONDS = 15
 User = Literal["sniffs", "workloads"]
 
 
-class Trouble(NamedTuple):
+class PinFailure(NamedTuple):
     reason: Reason
     message: str
 
@@ -44,7 +45,7 @@ class Copies:
         self._used: dict[tuple[EndpointKey, User], set[ObjectKey]] = {}
         self._touched: set[ObjectKey] = set()
 
-    async def provide(self, endpoint: EndpointKey, at: ObjectKey, data: Data | None = None) -> Trouble | None:
+    async def provide(self, endpoint: EndpointKey, at: ObjectKey, data: Data | None = None) -> PinFailure | None:
         """See that the endpoint's copy is there. Without `data`, a missing one is made from that in its namespace."""
         self._touched.add(at)
         async with self._locks.setdefault(at, asyncio.Lock()):
@@ -58,10 +59,10 @@ class Copies:
                     return _refused(at, error)
         if checked is None:
             cause = f"The pinned Secret {at.name} is gone, and nothing holds its values any more."
-            return Trouble(Reason.SECRET_NOT_FOUND, f"{cause} The next revision that passes brings a new one.")
+            return PinFailure(Reason.SECRET_NOT_FOUND, f"{cause} The next revision that passes brings a new one.")
         if checked.endpoint != endpoint:
             fix = "Delete it, and restart any pod that has read it: the operator never overwrites a Secret."
-            return Trouble(Reason.COPY_MISMATCH, f"Secret {at.name} is not the copy that the operator made. {fix}")
+            return PinFailure(Reason.COPY_MISMATCH, f"Secret {at.name} is not the copy that the operator made. {fix}")
         return None
 
     async def check(self, at: ObjectKey) -> Checked | None:
@@ -146,12 +147,12 @@ class Copies:
         return self._checked[at]
 
 
-def _refused(at: ObjectKey, error: ApiError) -> Trouble:
+def _refused(at: ObjectKey, error: ApiError) -> PinFailure:
     # RBAC refuses it, except in the operator's own namespace, where the chart's admission policy does.
     if 'cannot create resource "secrets"' in str(error) or "rbac.writeSecrets" in str(error):
         cause = "The operator may not write Secrets here, so it cannot pin the key, as it does by default."
         fix = "Write `pinSecrets: false` in the endpoint's spec, or set the chart's rbac.writeSecrets to true."
-        return Trouble(Reason.PIN_FAILED, f"{cause} {fix}")
-    return Trouble(
+        return PinFailure(Reason.PIN_FAILED, f"{cause} {fix}")
+    return PinFailure(
         Reason.PIN_FAILED, f"The pinned Secret {at.name} was refused, and is tried again: {str(error)[:512]}"
     )

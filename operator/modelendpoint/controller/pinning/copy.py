@@ -12,9 +12,10 @@ from collections.abc import Callable
 
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
+from modelendpoint.api.config import Config
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.spec import KeyRef
-from modelendpoint.api.status import Config
-from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey
+from modelendpoint.controller.runtime.keys import ObjectKey
 from modelendpoint.harness.entries import CA_FILE, secret_or
 from modelendpoint.harness.resolve import secret_ref
 from modelendpoint.projection.kinds import annotations_of

@@ -2,7 +2,7 @@
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.reasons import WorkloadReason
-from modelendpoint.projection.binding import Obstacle
+from modelendpoint.projection.containers import Obstacle
 from modelendpoint.projection.files import files_for, holds_files
 from modelendpoint.projection.kinds import Kind, template_of, variables_of
 from modelendpoint.projection.record import record_of, revision_of

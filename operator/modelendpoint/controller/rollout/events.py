@@ -6,10 +6,10 @@ from modelendpoint.api.names import RELEASE_ANNOTATION
 from modelendpoint.api.reasons import WorkloadReason
 from modelendpoint.api.status import Status
 from modelendpoint.api.workloads import WorkloadState
-from modelendpoint.controller.rollout.active import ActiveConfig
-from modelendpoint.controller.rollout.group import Group
-from modelendpoint.controller.rollout.look import Look
+from modelendpoint.controller.rollout.namespace_rollout import NamespaceRollout
+from modelendpoint.controller.rollout.observation import WorkloadObservation
 from modelendpoint.controller.transitions import Event
+from modelendpoint.projection.resolved import ResolvedBinding
 from modelendpoint.projection.warnings import undo_advice
 
 UNBOUND = Event("Unbound", "It no longer names a ModelEndpoint, and has lost its env.")
@@ -18,22 +18,26 @@ _IN_COURSE = (WorkloadReason.PENDING, WorkloadReason.WAITING)
 
 
 def events_for(
-    active: ActiveConfig, source: str, before: WorkloadState | None, look: Look, changes: Sequence[str] = ()
+    binding: ResolvedBinding,
+    source: str,
+    before: WorkloadState | None,
+    seen: WorkloadObservation,
+    changes: Sequence[str] = (),
 ) -> Iterator[Event]:
     """`source` names the active endpoint. The webhook's changes show only as a difference in revisions."""
-    had, after = before.revision if before else None, look.state
+    had, after = before.revision if before else None, seen.state
     is_bypassed = after.reason == WorkloadReason.CONFIG_BYPASSED
     was_troubled = before is not None and before.reason not in (after.reason, WorkloadReason.SYNCED)
-    if not look.is_synced:
-        yield from _trouble(active, before, after)
+    if not seen.sync.is_synced:
+        yield from _trouble(binding, before, after)
     elif after.revision != had:
         what = f" What changed: {'; '.join(changes)}" if changes else ""
         yield Event("Configured", f"It now has the config of ModelEndpoint {source}, revision {after.revision}.{what}")
-    elif look.rewritten and look.found_revision not in (None, had):
-        yield Event("UndoIgnored", undo_advice(active.endpoint.name, str(had)), warning=True)
-    elif look.rewritten:
+    elif seen.sync.rewritten and seen.sync.found_revision not in (None, had):
+        yield Event("UndoIgnored", undo_advice(binding.endpoint.key.name, str(had)), warning=True)
+    elif seen.sync.rewritten:
         yield Event("Configured", f"The config of ModelEndpoint {source}, revision {had}, was written again.")
-    elif was_troubled and (active.tenant or (before and before.reason != WorkloadReason.PENDING)):
+    elif was_troubled and (binding.tenant or (before and before.reason != WorkloadReason.PENDING)):
         # A tenant cannot read the status, and goes by the last event.
         ending = "." if is_bypassed else ", and nothing is amiss."
         yield Event("Configured", f"It has the config of ModelEndpoint {source}, revision {had}{ending}")
@@ -43,30 +47,30 @@ def events_for(
     yield from (Event("ConfigBypassed", text, warning=True) for text in after.warnings or [] if text not in told)
 
 
-def last_told(status: Status, look: Look) -> WorkloadState | None:
+def last_told(status: Status, seen: WorkloadObservation) -> WorkloadState | None:
     """A workload as an earlier leader left it. Where the status does not say, only our own patch is news."""
     for listed in status.workloads:
-        if listed.title == look.state.title:
+        if listed.title == seen.state.title:
             return listed
     if status.workload_count == len(status.workloads):
         return None
-    return look.state.model_copy(update={"revision": look.found_revision})
+    return seen.state.model_copy(update={"revision": seen.sync.found_revision})
 
 
 def trouble_event(state: WorkloadState) -> Event:
     return Event(state.reason, state.message or "", warning=state.reason not in _IN_COURSE)
 
 
-def stall_event(group: Group, look: Look) -> Event:
-    subject = "" if look.state.title == group.stalled else f"{group.stalled}: "
+def stall_event(group: NamespaceRollout, seen: WorkloadObservation) -> Event:
+    subject = "" if seen.state.title == group.stalled else f"{group.stalled}: "
     return Event(WorkloadReason.ROLLOUT_STALLED, subject + why_stalled(group), warning=True)
 
 
-def why_stalled(group: Group) -> str:
+def why_stalled(group: NamespaceRollout) -> str:
     """The cause and the ways out, for a message that has named the workload."""
     if not group.plan.stalled_on:
         return f"{group.plan.why} Fix the workload, or run `modelendpoint rollback`."
-    (namespace, name), revision = group.active.endpoint, group.active.revision
+    (namespace, name), revision = group.binding.endpoint.key, group.binding.revision
     return (
         f"{group.plan.why} No other workload in its namespace gets this revision until its pods have run it. "
         "Fix the workload, or run `modelendpoint rollback`. To roll the revision out anyway, the endpoint's owner "
@@ -74,11 +78,11 @@ def why_stalled(group: Group) -> str:
     )
 
 
-def _trouble(active: ActiveConfig, before: WorkloadState | None, after: WorkloadState) -> Iterator[Event]:
+def _trouble(binding: ResolvedBinding, before: WorkloadState | None, after: WorkloadState) -> Iterator[Event]:
     message = after.message or ""
     if after.reason != WorkloadReason.PENDING:
         if before is None or before.reason != after.reason:
             yield trouble_event(after)
-    elif message == active.offer.why_not and (before is None or before.message != message):
+    elif message == binding.why_not and (before is None or before.message != message):
         # Waiting for a sniff is the normal course, and waiting for an endpoint that does not exist is not.
-        yield Event(after.reason, message, warning=active.source is None)
+        yield Event(after.reason, message, warning=binding.source.status is None)

@@ -6,18 +6,17 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.status import Period
-from modelendpoint.controller.rollout.active import ActiveConfig
 from modelendpoint.controller.rollout.pods import UNFINISHED, is_outdated, is_stale
 from modelendpoint.controller.runtime import metrics
-from modelendpoint.controller.runtime.keys import EndpointKey
 from modelendpoint.kube.client import REQUEST_ERRORS, Kube
 from modelendpoint.kube.resources import PODS
 from modelendpoint.projection.kinds import labels_of
+from modelendpoint.projection.resolved import ResolvedBinding
+from modelendpoint.projection.sharing import Labels
 
 log = logging.getLogger(__name__)
-
-Labels = dict[str, str]
 
 POLL_SECONDS = 10
 # A kubelet takes a moment to report a container that it has started.
@@ -36,35 +35,36 @@ class PodFinder:
         self._cleared: dict[EndpointKey, list[Period]] = {}
         """Periods that are over, and of which no pod is left. None can come back."""
 
-    async def any_outdated(self, active: ActiveConfig, selector: str) -> bool:
+    async def any_outdated(self, binding: ResolvedBinding, selector: str) -> bool:
         """In doubt, yes."""
-        return await self._find(active, selector, lambda pod: is_outdated(pod, active.revision)) != {}
+        return await self._find(binding, selector, lambda pod: is_outdated(pod, binding.revision)) != {}
 
     def forget(self, endpoint: EndpointKey) -> None:
         self._cleared.pop(endpoint, None)
 
-    async def stale(self, active: ActiveConfig, pod_labels: Iterable[Labels], now: datetime) -> StalePods:
+    async def stale(self, binding: ResolvedBinding, pod_labels: Iterable[Labels], now: datetime) -> StalePods:
         """`pod_labels` tell our workloads' pods from those of another endpoint with the same config."""
-        periods = active.unverified_periods
-        if self._cleared.get(active.endpoint, []) == periods:
+        status = binding.source.status
+        periods = (status.unverified_periods or []) if status else []
+        if self._cleared.get(binding.endpoint.key, []) == periods:
             return StalePods([])
-        self.forget(active.endpoint)
+        self.forget(binding.endpoint.key)
         if not periods:
             return StalePods([])
-        found = await self._find(active, "", lambda pod: is_stale(pod, active.revision, periods))
+        found = await self._find(binding, "", lambda pod: is_stale(pod, binding.revision, periods))
         if found is None:
             return StalePods(None, POLL_SECONDS)
         ours = list(pod_labels) if found else []
         names = [name for name, labels in found.items() if any(labels.items() >= each.items() for each in ours)]
         if names or not all(period.until and period.until + REPORTING_DELAY < now for period in periods):
             return StalePods(names, POLL_SECONDS)
-        self._cleared[active.endpoint] = periods
+        self._cleared[binding.endpoint.key] = periods
         return StalePods([])
 
     async def _find(
-        self, active: ActiveConfig, selector: str, matches: Callable[[Json], bool]
+        self, binding: ResolvedBinding, selector: str, matches: Callable[[Json], bool]
     ) -> dict[str, Labels] | None:
-        namespace = active.tenant or active.endpoint.namespace
+        namespace = binding.namespace
         pods = self._kube.items(PODS.path(namespace), labels=selector, fields=UNFINISHED)
         try:
             return {pod["metadata"]["name"]: labels_of(pod) async for pod in pods if matches(pod)}

@@ -1,10 +1,10 @@
 """Each namespace's rollout state. The status holds it, and memory holds what does not fit there. No I/O."""
 
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.reasons import WarningReason
 from modelendpoint.api.status import Status
 from modelendpoint.api.workloads import MAX_NAMESPACES, NamespaceState, UnfinishedRollout
 from modelendpoint.controller.conditions import warned
-from modelendpoint.controller.runtime.keys import EndpointKey
 
 _UNLISTED = "A workload that the status had no room to name"
 

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from modelendpoint.api.status import Status
-from modelendpoint.controller.rollout.group import Group
+from modelendpoint.controller.rollout.namespace_rollout import NamespaceRollout
 from modelendpoint.controller.runtime.keys import ObjectKey
 from modelendpoint.controller.transitions import Event
 from modelendpoint.projection.outages import NOT_SERVING, SERVING, is_on_other_route, outage_message
@@ -19,19 +19,19 @@ class OutageEvents:
         """Workloads that an earlier leader may have told of an outage."""
         self._told: dict[ObjectKey, tuple[str, datetime]] = {}
 
-    def due(self, group: Group, status: Status, now: datetime) -> dict[ObjectKey, Event]:
+    def due(self, group: NamespaceRollout, status: Status, now: datetime) -> dict[ObjectKey, Event]:
         """`status` is that of the endpoint that the workloads name, which during a failover is not the active one."""
-        source = group.active.source
+        source = group.binding.source.status
         if source is None:
             return {}
-        outage, events = outage_message(*group.active.source_key, source), {}
+        outage, events = outage_message(*group.binding.source.key, source), {}
         just_ended = _has_just_ended(status, now) or _has_just_ended(source, now)
-        back = Event(SERVING, f"ModelEndpoint {'/'.join(group.active.source_key)} is serving. The outage has ended.")
-        for key, look in group.looks.items():
+        back = Event(SERVING, f"ModelEndpoint {'/'.join(group.binding.source.key)} is serving. The outage has ended.")
+        for key, seen in group.observed.items():
             told, time = self._told.get(key, (None, now))
             # One that waits on a route that was down is still cut off, although the newer route passes.
-            message = told if is_on_other_route(source, look.state.revision) else outage
-            if look.aside:
+            message = told if is_on_other_route(source, seen.state.revision) else outage
+            if seen.listed_only:
                 self._told.pop(key, None)
             elif message and (message != told or now - time > REMIND_AFTER):
                 self._told[key] = message, now

@@ -9,10 +9,10 @@ from modelendpoint.api import names
 from modelendpoint.api.reasons import WorkloadReason
 from modelendpoint.api.status import Status
 from modelendpoint.api.workloads import WorkloadState
-from modelendpoint.controller.conditions import Finding, updated
-from modelendpoint.controller.rollout.active import ActiveConfig
+from modelendpoint.controller.conditions import ConditionValue, updated
 from modelendpoint.controller.rollout.events import why_stalled
-from modelendpoint.controller.rollout.group import Group
+from modelendpoint.controller.rollout.namespace_rollout import NamespaceRollout
+from modelendpoint.projection.resolved import ResolvedBinding
 
 LISTED = 20
 NAMED_PODS = 10
@@ -27,10 +27,10 @@ _UNDER_WAY = (WorkloadReason.PENDING, WorkloadReason.WAITING)
 
 
 def summarised(
-    status: Status, home: ActiveConfig, groups: list[Group], stale_pods: list[str] | None, now: datetime
+    status: Status, home: ResolvedBinding, groups: list[NamespaceRollout], stale_pods: list[str] | None, now: datetime
 ) -> Status:
-    looks = [look for group in groups for look in group.looks.values()]
-    counted, aside = ([look.state for look in looks if look.aside == flag] for flag in (False, True))
+    observed = [seen for group in groups for seen in group.observed.values()]
+    counted, aside = ([seen.state for seen in observed if seen.listed_only == flag] for flag in (False, True))
     rolling = {title: why for group in groups for title, why in _causes(group).items()}
     finding = rolled_out(home, rolling, stale_pods)
     if finding.reason == WorkloadReason.ROLLING:
@@ -52,60 +52,68 @@ def with_workloads(
 def before_rollout(status: Status, now: datetime) -> Status:
     """Keep `kubectl wait` from taking the last config's conditions for the new one's."""
     message = "Workloads are being updated."
-    synced = Finding("Unknown", WorkloadReason.PENDING, message)
-    rolled = Finding("False", WorkloadReason.ROLLING, message)
+    synced = ConditionValue("Unknown", WorkloadReason.PENDING, message)
+    rolled = ConditionValue("False", WorkloadReason.ROLLING, message)
     return updated(status, {"WorkloadsSynced": synced, "RolledOut": rolled}, now)
 
 
-def rolled_out(active: ActiveConfig, rolling: dict[str, str], stale_pods: list[str] | None) -> Finding:
+def rolled_out(binding: ResolvedBinding, rolling: dict[str, str], stale_pods: list[str] | None) -> ConditionValue:
     """`rolling` gives the cause for each workload that is. `stale_pods` is None if pods could not be listed."""
-    if active.revision is None:
-        return Finding("Unknown", WorkloadReason.PENDING, active.offer.why_not)
+    if binding.revision is None:
+        return ConditionValue("Unknown", WorkloadReason.PENDING, binding.why_not)
     if stale_pods:
         named = ", ".join(nsmallest(NAMED_PODS, stale_pods)) + _and_more(len(stale_pods) - NAMED_PODS)
         fix = "Delete them once Serving is True."
         cause = "These pods started while a Secret or the CA bundle held a value that never passed, and still use it"
-        return Finding("False", WorkloadReason.STALE_PODS, f"{cause}: {named}. {fix}")
+        return ConditionValue("False", WorkloadReason.STALE_PODS, f"{cause}: {named}. {fix}")
     if rolling:
         # Each new message is a write. Workloads tend to finish in the order of their names, so the first by name
         # would change a thousand times in a thousand workloads, and the first by a hash about seven times.
         workload = min(rolling, key=lambda name: crc32(name.encode()))
-        return Finding("False", WorkloadReason.ROLLING, f"{workload}{_and_more(len(rolling) - 1)}: {rolling[workload]}")
+        return ConditionValue(
+            "False", WorkloadReason.ROLLING, f"{workload}{_and_more(len(rolling) - 1)}: {rolling[workload]}"
+        )
     if stale_pods is None:
-        return Finding("Unknown", WorkloadReason.PENDING, "The pods could not be listed. See the operator's log.")
-    return Finding("True", WorkloadReason.ROLLED_OUT, "Every pod of a bound workload runs the active config.")
+        return ConditionValue(
+            "Unknown", WorkloadReason.PENDING, "The pods could not be listed. See the operator's log."
+        )
+    return ConditionValue("True", WorkloadReason.ROLLED_OUT, "Every pod of a bound workload runs the active config.")
 
 
-def _causes(group: Group) -> dict[str, str]:
+def _causes(group: NamespaceRollout) -> dict[str, str]:
     """Why each of its workloads is not rolled out. Those that only wait have the plan's cause."""
     return {
-        look.state.title: f"{look.state.message} {group.plan.why}" if look.waiting and group.plan.why else look.rolling
-        for look in group.looks.values()
-        if look.rolling and not look.aside
+        seen.state.title: f"{seen.state.message} {group.plan.why}"
+        if seen.sync.waiting and group.plan.why
+        else seen.pods.rolling
+        for seen in group.observed.values()
+        if seen.pods.rolling and not seen.listed_only
     }
 
 
-def _stalled(groups: list[Group]) -> Finding | None:
+def _stalled(groups: list[NamespaceRollout]) -> ConditionValue | None:
     stalls = sorted((title, why_stalled(group)) for group in groups if (title := group.stalled))
     if not stalls:
         return None
     (title, why), more = stalls[0], _and_more(len(stalls) - 1)
-    return Finding("False", WorkloadReason.ROLLOUT_STALLED, f"{title}{more}: {why}")
+    return ConditionValue("False", WorkloadReason.ROLLOUT_STALLED, f"{title}{more}: {why}")
 
 
 def _troubled_first(state: WorkloadState) -> tuple[int, bool, str, str, str]:
     return _RANK.get(state.reason, 0), not state.warnings, state.namespace or "", state.kind, state.name
 
 
-def _synced(first: WorkloadState | None, states: list[WorkloadState]) -> Finding:
+def _synced(first: WorkloadState | None, states: list[WorkloadState]) -> ConditionValue:
     if first is None:
-        return Finding("True", WorkloadReason.SYNCED, f"No workload names this endpoint in {names.ENDPOINT_LABEL}.")
+        return ConditionValue(
+            "True", WorkloadReason.SYNCED, f"No workload names this endpoint in {names.ENDPOINT_LABEL}."
+        )
     if first.reason == WorkloadReason.SYNCED:
         warning = f" Warning for {first.title}: {first.warnings[0]}" if first.warnings else ""
-        return Finding("True", first.reason, f"Every workload holds the active config.{warning}")
+        return ConditionValue("True", first.reason, f"Every workload holds the active config.{warning}")
     more = sum(state.reason != WorkloadReason.SYNCED for state in states) - 1
     message = f"{first.title}{f' (and {more} more)' if more else ''}: {first.message}"
-    return Finding("Unknown" if first.reason in _UNDER_WAY else "False", first.reason, message)
+    return ConditionValue("Unknown" if first.reason in _UNDER_WAY else "False", first.reason, message)
 
 
 def _and_more(count: int) -> str:

@@ -14,7 +14,7 @@ from modelendpoint.api import duration
 from modelendpoint.api.spec import Rollout
 from modelendpoint.api.workloads import NamespaceState, Wave
 from modelendpoint.controller.rollout.health import Health
-from modelendpoint.controller.rollout.look import Look
+from modelendpoint.controller.rollout.observation import WorkloadObservation
 from modelendpoint.controller.rollout.progress import REPLACING
 from modelendpoint.controller.runtime.keys import ObjectKey
 
@@ -23,7 +23,7 @@ REMEMBERED_STALLS = 3
 _NOT_PROVEN = "Its rollout of this revision stalled, and its pods have not run the revision since."
 
 
-class Plan(NamedTuple):
+class WavePlan(NamedTuple):
     wave: int | None = None
     """The last one that has started."""
     admitted: tuple[ObjectKey, ...] = ()
@@ -41,19 +41,19 @@ class Plan(NamedTuple):
 class _Member(NamedTuple):
     wave: int
     key: ObjectKey
-    look: Look
+    seen: WorkloadObservation
     health: Health
 
 
 def plan(
-    looks: Mapping[ObjectKey, Look],
+    observed: Mapping[ObjectKey, WorkloadObservation],
     rollout: Rollout | None,
     last: NamespaceState | None,
     now: datetime,
     *,
     stalled_on: Sequence[str] = (),
     released: bool = False,
-) -> Plan:
+) -> WavePlan:
     """`last` is what the status says of this namespace, if that is about the same route.
 
     `stalled_on` names the workloads on which this route has stalled before. A `released` route passes over stalls.
@@ -61,88 +61,90 @@ def plan(
     waves: set[int] = set()
     waiting: list[_Member] = []
     unsettled: list[_Member] = []
-    for key, look in looks.items():
-        if look.wave is None or look.health is None:
+    for key, seen in observed.items():
+        if seen.wave is None or seen.pods.health is None:
             continue
-        waves.add(look.wave)
-        if look.waiting:
-            waiting.append(_Member(look.wave, key, look, look.health))
-        elif not (look.is_synced and (look.bystander or look.health.is_settled(now))):
-            unsettled.append(_Member(look.wave, key, look, look.health))
-    unproven = {} if released else _unproven(looks, stalled_on, now)
+        waves.add(seen.wave)
+        if seen.sync.waiting:
+            waiting.append(_Member(seen.wave, key, seen, seen.pods.health))
+        elif not (seen.sync.is_synced and (seen.pods.predates_rollout or seen.pods.health.is_settled(now))):
+            unsettled.append(_Member(seen.wave, key, seen, seen.pods.health))
+    unproven = {} if released else _unproven(observed, stalled_on, now)
     if not waves:
-        return Plan()
+        return WavePlan()
     if released and waiting:
         unsettled = [member for member in unsettled if not _has_stalled(member, now)]
     started = last.wave if last and last.wave is not None else min(waves)
     # With nothing left to hold back, a crash after a rollout has ended is not the rollout's.
     result = _watched(
-        started, [it for it in unsettled if it.look.is_synced and (waiting or it.look.finished is None)], now
+        started, [it for it in unsettled if it.seen.sync.is_synced and (waiting or it.seen.pods.finished is None)], now
     )
     if not waiting:
         # Workloads do not count as waiting while the endpoint is suspended or their patch fails.
-        all_have_it = all(look.is_synced for look in looks.values() if look.wave is not None)
+        all_have_it = all(seen.sync.is_synced for seen in observed.values() if seen.wave is not None)
         return result._replace(stalled_on=() if all_have_it else tuple(unproven))
     if result.stalled or unproven:
-        stalled = [member.look.state.title for member in sorted(unsettled) if _has_stalled(member, now)]
-        return _held(result, looks, unproven, stalled, now)
+        stalled = [member.seen.state.title for member in sorted(unsettled) if _has_stalled(member, now)]
+        return _held(result, observed, unproven, stalled, now)
 
     wave = min(member.wave for member in waiting)
     if earlier := [member for member in unsettled if member.wave < wave]:
         # A new leader watches each workload for a moment before it counts it. That is no reason to pause anew.
-        pause_end = last.next_wave_time if last and all(_is_well(member.look) for member in earlier) else None
-        blocked = f"Wave {wave} waits for {min(earlier).look.state.title} to be rolled out and available."
+        pause_end = last.next_wave_time if last and all(_is_well(member.seen) for member in earlier) else None
+        blocked = f"Wave {wave} waits for {min(earlier).seen.state.title} to be rolled out and available."
         return result._replace(next_wave_time=pause_end, why=blocked)
     if wave > max(started, min(waves)) and (start := _end_of_pause(rollout, last, now)) > now:
         pausing = f"Wave {wave} starts at {start:%Y-%m-%dT%H:%M:%SZ}, after rollout.pause."
         return result._replace(next_wave_time=start, why=pausing, wake=start)
 
-    in_flight = [member for member in unsettled if member.look.is_synced or member.look.unsure]
-    room = max(0, _limit(rollout, sum(look.wave is not None for look in looks.values())) - len(in_flight))
+    in_flight = [member for member in unsettled if member.seen.sync.is_synced or member.seen.sync.unsure]
+    room = max(0, _limit(rollout, sum(seen.wave is not None for seen in observed.values())) - len(in_flight))
     # One that an earlier revision has left unwell goes first: it is disturbed already, and this one may mend it.
     turn = nsmallest(
-        room, (it for it in waiting if it.wave == wave), key=lambda it: (_is_well(it.look), it.key.name, it.key)
+        room, (it for it in waiting if it.wave == wave), key=lambda it: (_is_well(it.seen), it.key.name, it.key)
     )
-    why = f"Wave {wave} waits for {min(in_flight).look.state.title} to be available." if in_flight else None
+    why = f"Wave {wave} waits for {min(in_flight).seen.state.title} to be available." if in_flight else None
     return result._replace(wave=max(wave, started), admitted=tuple(member.key for member in turn), why=why)
 
 
-def counted(looks: Mapping[ObjectKey, Look]) -> list[Wave]:
+def counted(observed: Mapping[ObjectKey, WorkloadObservation]) -> list[Wave]:
     by_wave = defaultdict(list)
-    for look in looks.values():
-        if look.wave is not None:
-            by_wave[look.wave].append(look)
+    for seen in observed.values():
+        if seen.wave is not None:
+            by_wave[seen.wave].append(seen)
     return [
         Wave(
             number=number,
             workloads=len(members),
-            updated=sum(look.is_synced for look in members),
-            rolled_out=sum(look.is_synced and _has_ended(look) for look in members),
+            updated=sum(seen.sync.is_synced for seen in members),
+            rolled_out=sum(seen.sync.is_synced and _has_ended(seen) for seen in members),
         )
         for number, members in sorted(by_wave.items())[:LISTED_WAVES]
     ]
 
 
-def _unproven(looks: Mapping[ObjectKey, Look], titles: Sequence[str], now: datetime) -> dict[str, ObjectKey | None]:
+def _unproven(
+    observed: Mapping[ObjectKey, WorkloadObservation], titles: Sequence[str], now: datetime
+) -> dict[str, ObjectKey | None]:
     """Those of the titles whose pods have not run the active config, each with its workload if that still exists."""
     unproven: dict[str, ObjectKey | None] = dict.fromkeys(titles)
-    for key, look in looks.items() if titles else ():
-        if look.state.title in unproven:
-            unproven[look.state.title] = key
-            if (time := _proven_time(look)) and time <= now:
-                del unproven[look.state.title]
+    for key, seen in observed.items() if titles else ():
+        if seen.state.title in unproven:
+            unproven[seen.state.title] = key
+            if (time := _proven_time(seen)) and time <= now:
+                del unproven[seen.state.title]
     return unproven
 
 
 def _held(
-    watched: Plan,
-    looks: Mapping[ObjectKey, Look],
+    watched: WavePlan,
+    observed: Mapping[ObjectKey, WorkloadObservation],
     unproven: dict[str, ObjectKey | None],
     stalled: list[str],
     now: datetime,
-) -> Plan:
+) -> WavePlan:
     """The plan in which nothing moves. Scaling a stalled workload down or deleting it says nothing of the route."""
-    times = [watched.wake, *(_proven_time(looks[key]) for key in unproven.values() if key)]
+    times = [watched.wake, *(_proven_time(observed[key]) for key in unproven.values() if key)]
     held = watched._replace(
         stalled_on=tuple(dict.fromkeys([*unproven, *stalled]))[:REMEMBERED_STALLS],
         wake=min((time for time in times if time and time > now), default=None),
@@ -150,21 +152,21 @@ def _held(
     return held if held.stalled else held._replace(stalled=unproven[held.stalled_on[0]], why=_NOT_PROVEN)
 
 
-def _proven_time(look: Look) -> datetime | None:
-    return look.health.proven_time if look.health and look.is_synced else None
+def _proven_time(seen: WorkloadObservation) -> datetime | None:
+    return seen.pods.health.proven_time if seen.pods.health and seen.sync.is_synced else None
 
 
 def _has_stalled(member: _Member, now: datetime) -> bool:
-    return member.look.is_synced and member.health.stall_time is not None and member.health.stall_time <= now
+    return member.seen.sync.is_synced and member.health.stall_time is not None and member.health.stall_time <= now
 
 
-def _watched(started: int, rolling: list[_Member], now: datetime) -> Plan:
+def _watched(started: int, rolling: list[_Member], now: datetime) -> WavePlan:
     """The first of them that has stalled, and when time alone may make one stall or settle."""
     stalled = [member for member in rolling if _has_stalled(member, now)]
     times = [time for member in rolling for time in (member.health.stall_time, member.health.settled_time)]
-    result = Plan(started, wake=min((time for time in times if time and time > now), default=None))
+    result = WavePlan(started, wake=min((time for time in times if time and time > now), default=None))
     if first := min(stalled, default=None):
-        cause = first.look.rolling if first.look.rolling != REPLACING else None
+        cause = first.seen.pods.rolling if first.seen.pods.rolling != REPLACING else None
         return result._replace(stalled=first.key, why=" ".join(filter(None, [first.health.why_stalled, cause])))
     return result
 
@@ -184,10 +186,10 @@ def _limit(rollout: Rollout | None, workloads: int) -> int:
     return limit or workloads
 
 
-def _is_well(look: Look) -> bool:
-    return look.health is not None and look.health.settled_time is not None
+def _is_well(seen: WorkloadObservation) -> bool:
+    return seen.pods.health is not None and seen.pods.health.settled_time is not None
 
 
-def _has_ended(look: Look) -> bool:
+def _has_ended(seen: WorkloadObservation) -> bool:
     """A kind that does not roll counts once it is patched, although its old Jobs may still run."""
-    return look.finished is not None or _is_well(look)
+    return seen.pods.finished is not None or _is_well(seen)

@@ -1,4 +1,4 @@
-"""An endpoint's turn at its workloads: patch those whose turn it is, follow their pods, and tell of it."""
+"""The rollout's part of a reconcile: patch an endpoint's workloads, follow their pods, and record events."""
 
 import asyncio
 from collections import defaultdict
@@ -8,29 +8,32 @@ from itertools import chain, zip_longest
 from typing import NamedTuple, TypeVar
 
 from modelendpoint.api import names
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.reasons import WarningReason
 from modelendpoint.api.status import Status
 from modelendpoint.api.workloads import title_of
 from modelendpoint.controller.conditions import warned
 from modelendpoint.controller.history import History
 from modelendpoint.controller.pinning.copies import PIN_RETRY_SECONDS, Copies
-from modelendpoint.controller.rollout.announcer import Announcer
 from modelendpoint.controller.rollout.events import UNBOUND
 from modelendpoint.controller.rollout.finder import PodFinder, StalePods
-from modelendpoint.controller.rollout.group import Group
+from modelendpoint.controller.rollout.lookups import Lookups
+from modelendpoint.controller.rollout.namespace_rollout import NamespaceRollout
 from modelendpoint.controller.rollout.namespaces import NamespaceStates
 from modelendpoint.controller.rollout.patcher import Patcher
+from modelendpoint.controller.rollout.recorder import EventRecorder
 from modelendpoint.controller.rollout.summary import summarised
 from modelendpoint.controller.rollout.tenants import UNREADABLE, Tenants
 from modelendpoint.controller.rollout.tracker import Tracker
-from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey
-from modelendpoint.controller.runtime.observer import WORKLOADS, Observer
+from modelendpoint.controller.runtime.keys import ObjectKey
+from modelendpoint.controller.runtime.observer import Observer
 from modelendpoint.controller.runtime.settings import Settings
+from modelendpoint.controller.runtime.snapshot import WORKLOADS
 from modelendpoint.kube.client import Kube
 from modelendpoint.projection.kinds import labels_of, template_of
 from modelendpoint.projection.ownership import is_knative_child
 from modelendpoint.projection.record import revision_of
-from modelendpoint.projection.sharing import Supply
+from modelendpoint.projection.resolved import EndpointState, resolve_binding
 
 PATCHES_AT_ONCE = 16
 T = TypeVar("T")
@@ -45,11 +48,13 @@ class Synced(NamedTuple):
 class Workloads:
     def __init__(self, kube: Kube, observer: Observer, copies: Copies, history: History, settings: Settings) -> None:
         self._kube, self._cache, self._copies = kube, observer.cache, copies
-        self._patcher, self._pods = Patcher(kube, observer, copies, history, settings), PodFinder(kube)
-        self._tracker = Tracker(self._cache, self._patcher, self._pods)
+        self._patcher, self._pods = Patcher(kube, observer, copies, Lookups(kube, copies, history)), PodFinder(kube)
+        self._tracker = Tracker(
+            self._cache, self._patcher, self._pods, has_webhook=settings.webhook_address is not None
+        )
         self._tenants = Tenants(kube, observer, copies, settings)
         self._states = NamespaceStates()
-        self._announcer = Announcer(kube, history, existing=self._cache.all_keys())
+        self._recorder = EventRecorder(kube, history, existing=self._cache.all_keys())
 
     def keys(self, endpoint: EndpointKey) -> list[ObjectKey]:
         return [key for resource in WORKLOADS for key in self._cache.keys(endpoint, resource)]
@@ -59,42 +64,42 @@ class Workloads:
         found = ((WORKLOADS[key.resource], self._cache.get(key)) for key in self.keys(endpoint))
         return {revision for kind, each in found if each and (revision := revision_of(template_of(kind, each)))}
 
-    async def sync(self, supply: Supply, now: datetime) -> Synced:
-        """Bring the workloads to the active config, and the status up to date with them."""
-        endpoint, status = EndpointKey(supply.namespace, supply.name), supply.status or Status()
-        groups = await self._groups(supply, status)
+    async def sync(self, endpoint: EndpointState, active: EndpointState, now: datetime) -> Synced:
+        """Give the workloads the config of `active`, and bring the endpoint's status up to date with them."""
+        key, status = endpoint.key, endpoint.status or Status()
+        groups = await self._groups(endpoint, active, status)
         await self._roll_out(groups, status, now)
-        if left := await self._tenants.revoke(supply):
+        if left := await self._tenants.revoke(endpoint):
             fix = "It is tried again. Check the chart's rbac.writeSecrets and the operator's log, or delete it by hand."
             cause = f"The key's copy could not be deleted where it is no longer shared: in {', '.join(left[:10])}."
             status = warned(status, WarningReason.COPY_NOT_DELETED, f"{cause} {fix}")
 
-        looks = [look for group in groups for look in group.looks.values()]
-        copies = {look.copy.key for look in looks if look.copy}
+        observed = [seen for group in groups for seen in group.observed.values()]
+        copies = {seen.sync.copy.key for seen in observed if seen.sync.copy}
         # A copy that is deleted in another namespace is made again from the endpoint's own.
-        originals = {at._replace(namespace=supply.namespace) for at in copies}
-        self._copies.note_use(endpoint, "workloads", copies | originals)
+        originals = {at._replace(namespace=key.namespace) for at in copies}
+        self._copies.note_use(key, "workloads", copies | originals)
         for group in groups:
-            self._announcer.note(group, status, now)
+            self._recorder.note(group, status, now)
 
-        home, stale = await self._tenants.active_in(supply, supply.namespace, afresh=False), StalePods([])
-        if looks:
-            stale = await self._pods.stale(home, self._pod_labels(endpoint), now)
+        home, stale = resolve_binding(endpoint, active, key.namespace, {}), StalePods([])
+        if observed:
+            stale = await self._pods.stale(home, self._pod_labels(key), now)
         else:
-            self._pods.forget(endpoint)
-        in_doubt = left or any(group.active.offer == UNREADABLE for group in groups)
-        retries = [stale.retry, PIN_RETRY_SECONDS if in_doubt else None, *(look.retry for look in looks)]
+            self._pods.forget(key)
+        in_doubt = left or any(group.binding.why_not == UNREADABLE for group in groups)
+        retries = [stale.retry, PIN_RETRY_SECONDS if in_doubt else None, *(seen.retry for seen in observed)]
         retries += [(group.plan.wake - now).total_seconds() for group in groups if group.plan.wake]
-        status = self._states.write(endpoint, status, [group.state() for group in groups if group.looks])
+        status = self._states.write(key, status, [group.state() for group in groups if group.observed])
         return Synced(summarised(status, home, groups, stale.names, now), min(filter(None, retries), default=None))
 
-    async def announce(self, endpoint: EndpointKey) -> None:
+    async def send_events(self, endpoint: EndpointKey) -> None:
         """Send the events that `sync` found."""
-        await _for_each(self._announcer.take(endpoint), self._announcer.tell)
+        await _for_each(self._recorder.take(endpoint), self._recorder.tell)
 
     async def release(self, key: ObjectKey) -> None:
         """Undo a workload whose label is gone, and forget one that is gone itself."""
-        workload = None if WORKLOADS[key.resource].one_off else await self._kube.get(key.path)
+        workload = None if WORKLOADS[key.resource].immutable else await self._kube.get(key.path)
         if key in self._cache or (workload and labels_of(workload).get(names.ENDPOINT_LABEL)):
             return
         if workload and not is_knative_child(workload):
@@ -102,61 +107,54 @@ class Workloads:
             was_bound = names.BOUND_LABEL in labels_of(workload) or (last and last.state.revision)
             released = await self._patcher.release(key, workload)
             if was_bound and names.BOUND_LABEL not in labels_of(released):
-                await self._announcer.send(key, workload["metadata"]["uid"], [UNBOUND])
+                await self._recorder.send(key, workload["metadata"]["uid"], [UNBOUND])
         self._tracker.forget(key)
-        self._announcer.forget(key)
+        self._recorder.forget(key)
 
-    async def _groups(self, supply: Supply, status: Status) -> list[Group]:
-        endpoint, by_namespace, groups = EndpointKey(supply.namespace, supply.name), defaultdict(list), []
-        for key in self.keys(endpoint):
+    async def _groups(self, endpoint: EndpointState, active: EndpointState, status: Status) -> list[NamespaceRollout]:
+        by_namespace, groups = defaultdict(list), []
+        for key in self.keys(endpoint.key):
             by_namespace[key.namespace].append(key)
-        states = self._states.read(endpoint, status, list(by_namespace))
+        states = self._states.read(endpoint.key, status, list(by_namespace))
 
         async def gather(namespace: str) -> None:
             keys = by_namespace[namespace]
             recalled = self._tracker.recall(keys)
-            active = await self._tenants.active_in(supply, namespace, afresh=bool(recalled.changed))
-            group = Group.begin(
-                active,
-                keys,
-                supply.rollout,
-                states.get(namespace),
-                several_waves=len(recalled.waves) > 1,
-                released_revision=supply.released_revision,
-            )
-            group.looks = self._tracker.still_true(recalled, active)
+            binding = await self._tenants.binding_in(endpoint, active, namespace, afresh=bool(recalled.changed))
+            group = NamespaceRollout.begin(binding, keys, states.get(namespace), several_waves=len(recalled.waves) > 1)
+            group.observed = self._tracker.still_true(recalled, binding)
             groups.append(group)
 
         await _for_each(list(by_namespace), gather)
         return groups
 
-    async def _roll_out(self, groups: list[Group], status: Status, now: datetime) -> None:
-        async def look(work: tuple[Group, ObjectKey, bool]) -> None:
+    async def _roll_out(self, groups: list[NamespaceRollout], status: Status, now: datetime) -> None:
+        async def sync_one(work: tuple[NamespaceRollout, ObjectKey, bool]) -> None:
             group, key, admitted = work
             group.before.setdefault(key, self._tracker.last(key))
-            group.take(
-                key, await self._tracker.look(group.active, status, key, now, admitted=admitted, state=group.last)
-            )
+            seen = await self._tracker.sync(group.binding, status, key, now, admitted=admitted, state=group.last)
+            group.take(key, seen)
 
-        def goes_at_once(group: Group, key: ObjectKey) -> bool:
-            return group.goes_at_once(title_of(WORKLOADS[key.resource].name, key.name, group.active.tenant))
+        def goes_at_once(group: NamespaceRollout, key: ObjectKey) -> bool:
+            return group.goes_at_once(title_of(WORKLOADS[key.resource].name, key.name, group.binding.tenant))
 
         due = (
-            [(group, key, goes_at_once(group, key)) for key in group.keys if key not in group.looks] for group in groups
+            [(group, key, goes_at_once(group, key)) for key in group.keys if key not in group.observed]
+            for group in groups
         )
-        # The namespaces take turns, so that none waits for a large one, and not all workers for one copy.
+        # The namespaces are interleaved, so that none waits for a large one, and not all workers wait for one copy.
         work = [each for each in chain.from_iterable(zip_longest(*due)) if each]
-        await _for_each(work, look)
+        await _for_each(work, sync_one)
         # A workload that does not roll, or cannot take the config, frees its place at once.
         while groups:
-            work = [(group, key, True) for group in groups for key in group.next_turn(now)]
+            work = [(group, key, True) for group in groups for key in group.admit_next(now)]
             groups = [group for group in groups if group.plan.admitted]
-            await _for_each(work, look)
+            await _for_each(work, sync_one)
 
     def _pod_labels(self, endpoint: EndpointKey) -> Iterator[dict[str, str]]:
         """Those of each pod template that holds a revision."""
         for key in self.keys(endpoint):
-            if (look := self._tracker.last(key)) and look.state.revision and (workload := self._cache.get(key)):
+            if (seen := self._tracker.last(key)) and seen.state.revision and (workload := self._cache.get(key)):
                 yield labels_of(template_of(WORKLOADS[key.resource], workload))
 
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from pydantic_core import from_json, to_json
 
 from modelendpoint.api.base import Json
-from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey, Scope
+from modelendpoint.api.names import EndpointKey
+from modelendpoint.controller.runtime.keys import ObjectKey, Scope
 from modelendpoint.controller.runtime.snapshot import Snapshot
 from modelendpoint.kube.resources import Resource
 
@@ -19,7 +20,7 @@ from modelendpoint.kube.resources import Resource
 WHOLE_BUDGET_BYTES = 16 * 1024 * 1024
 
 
-class _Entry(NamedTuple):
+class _CachedObject(NamedTuple):
     endpoint: EndpointKey
     version: int
     seen_at: int
@@ -36,7 +37,7 @@ def version_of(obj: Json) -> int:
 
 class Cache:
     def __init__(self) -> None:
-        self._entries: dict[ObjectKey, _Entry] = {}
+        self._entries: dict[ObjectKey, _CachedObject] = {}
         self._filed: defaultdict[tuple[EndpointKey, Resource], set[ObjectKey]] = defaultdict(set)
         self._listed_at: dict[Scope, int] = {}
         self._removed_at: dict[ObjectKey, int] = {}
@@ -82,7 +83,7 @@ class Cache:
         self._unfile(key)
         whole = snapshot.whole if self._whole_bytes + snapshot.size <= WHOLE_BUDGET_BYTES else None
         text = whole or to_json(snapshot.summary)
-        self._entries[key] = _Entry(endpoint, version, version, text, whole is not None, snapshot.size)
+        self._entries[key] = _CachedObject(endpoint, version, version, text, whole is not None, snapshot.size)
         self._whole_bytes += snapshot.size if whole else 0
         self._filed[endpoint, key.resource].add(key)
 

@@ -5,11 +5,6 @@ from typing import NamedTuple
 from modelendpoint.kube.resources import Resource
 
 
-class EndpointKey(NamedTuple):
-    namespace: str
-    name: str
-
-
 class Scope(NamedTuple):
     """What one list or watch covers: a kind in one namespace, or in all."""
 

@@ -8,9 +8,9 @@ from prometheus_client import REGISTRY, Counter, Gauge, Histogram
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.status import Status
-from modelendpoint.controller.runtime.keys import EndpointKey
 from modelendpoint.kube.client import REQUEST_ERRORS
 
 SNIFF_SECONDS = Histogram(

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.controller.runtime.cache import Cache, version_of
-from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey, Scope
+from modelendpoint.controller.runtime.keys import ObjectKey, Scope
 from modelendpoint.controller.runtime.limiter import SizeLimiter
 from modelendpoint.controller.runtime.queue import WorkQueue
 from modelendpoint.controller.runtime.snapshot import (
@@ -23,8 +24,6 @@ from modelendpoint.kube.client import Kube, is_last_page
 from modelendpoint.kube.resources import ENDPOINTS, NAMESPACES, SECRETS, Resource
 from modelendpoint.projection.kinds import labels_of
 from modelendpoint.projection.sharing import Labels
-
-__all__ = ["CACHED", "SNIFF_JOBS", "SNIFF_PODS", "WORKLOADS", "Observer", "Work"]
 
 # The cached resources, each with the label that names its endpoint. Only objects with that label are watched.
 CACHED = dict.fromkeys([SNIFF_JOBS, SNIFF_PODS], names.SNIFF_OF_LABEL) | dict.fromkeys(WORKLOADS, names.ENDPOINT_LABEL)
@@ -142,7 +141,7 @@ class Observer:
         if endpoint and key.resource in CACHED:
             self.queue.add(endpoint)
         # There is nothing to undo on a Job or a Pod, and most of them got their config from a parent.
-        if kind and (endpoint or not kind.one_off):
+        if kind and (endpoint or not kind.immutable):
             self.queue.add(key)
 
     def _saw_namespace(self, key: ObjectKey, seen: SeenNamespace | None) -> None:

@@ -7,10 +7,11 @@ from pydantic_core import to_json
 
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
-from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey
+from modelendpoint.api.names import EndpointKey
+from modelendpoint.controller.runtime.keys import ObjectKey
 from modelendpoint.kube.resources import JOBS, NAMESPACES, PODS, SECRETS, Resource
+from modelendpoint.projection.jobs_and_pods import is_over
 from modelendpoint.projection.kinds import KINDS, Kind, annotations_of, labels_of, template_of, with_template
-from modelendpoint.projection.one_offs import is_over
 from modelendpoint.projection.ownership import is_served_by_parent
 from modelendpoint.projection.sharing import endpoint_of
 
@@ -79,7 +80,7 @@ def _of_workload(bare: Snapshot, kind: Kind, workload: Json) -> Snapshot:
     if not endpoint.name or has_finished or is_served_by_parent(kind, workload):
         return bare
     metadata, spec, status = workload["metadata"], workload.get("spec", {}), workload.get("status", {})
-    if kind.one_off:
+    if kind.immutable:
         metadata = {field: value for field, value in metadata.items() if field != "managedFields"}
     text = to_json({"metadata": metadata, "spec": spec, "status": status})
     whole = text if len(text) <= MAX_WHOLE_BYTES else None

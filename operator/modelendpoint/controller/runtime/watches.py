@@ -8,8 +8,9 @@ from modelendpoint.api import names
 from modelendpoint.controller.runtime import metrics
 from modelendpoint.controller.runtime.keys import Scope
 from modelendpoint.controller.runtime.kopf_watch import RETRY_SECONDS, KopfWatch
-from modelendpoint.controller.runtime.observer import CACHED, SNIFF_JOBS, WORKLOADS, Observer
+from modelendpoint.controller.runtime.observer import CACHED, Observer
 from modelendpoint.controller.runtime.settings import Settings
+from modelendpoint.controller.runtime.snapshot import SNIFF_JOBS, WORKLOADS
 from modelendpoint.controller.runtime.watch_session import METADATA_ONLY
 from modelendpoint.kube.client import REQUEST_ERRORS, Kube
 from modelendpoint.kube.resources import ENDPOINTS, NAMESPACES, Resource
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 MAY_BE_ABSENT = (ENDPOINTS, *(resource for resource, kind in WORKLOADS.items() if kind.optional))
 DISCOVERY_SECONDS = 10
 NAMESPACE_SECONDS = 5
-PATCHED = [resource for resource, kind in WORKLOADS.items() if not kind.one_off]
+PATCHED = [resource for resource, kind in WORKLOADS.items() if not kind.immutable]
 
 
 class Watches:

@@ -3,23 +3,23 @@
 from datetime import datetime
 
 from modelendpoint.api import duration, names
+from modelendpoint.api.config import Config
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.report import Report
-from modelendpoint.api.status import ConditionType, Config, Status
-from modelendpoint.controller.conditions import Finding, updated
+from modelendpoint.api.status import ConditionType, Status
+from modelendpoint.controller.conditions import ConditionValue, updated
 from modelendpoint.controller.verification import ledger, reports, schedule, tracks
-from modelendpoint.controller.verification.facts import Endpoint, Facts, Problem
+from modelendpoint.controller.verification.facts import Blocker, Endpoint, Facts
 from modelendpoint.controller.verification.tracks import Tracked
-from modelendpoint.harness.entries import url_of
 
-_PASSES = Finding("True", Reason.VERIFIED, "The route makes structured tool calls.")
+_PASSES = ConditionValue("True", Reason.VERIFIED, "The route makes structured tool calls.")
 _ACCEPTED = f"This revision was rolled out unverified, by the annotation {names.ACCEPT_REVISION}."
 _CHANGED = "A Secret or the CA bundle changed. Nothing is rolled or newly bound until the new value passes."
 _WAITING = "The sniff waits for a free slot: the operator runs only so many at once, overall and for each host."
 
 
 def with_conditions(
-    facts: Facts, status: Status, declared: Tracked | Problem, verified: Tracked | Problem | None, now: datetime
+    facts: Facts, status: Status, declared: Tracked | Blocker, verified: Tracked | Blocker | None, now: datetime
 ) -> Status:
     working = _stale(facts.endpoint, status, verified, now) or _PASSES
     # An upgrade is no edit, so the endpoint stays as Ready as it was until a sniff finds a fault.
@@ -29,7 +29,7 @@ def with_conditions(
     return updated(status, {"Ready": ready, "Serving": serving, **_for_kstatus(ready, judged)}, now)
 
 
-def awaits_new_defaults(facts: Facts, declared: Tracked | Problem) -> bool:
+def awaits_new_defaults(facts: Facts, declared: Tracked | Blocker) -> bool:
     """Whether a route that the first release verified has yet to get a verdict under today's defaults.
 
     Its stored timeout was meant for quick sniffs, so a deep one that runs out of time is no verdict.
@@ -46,7 +46,7 @@ def key_not_confirmed(facts: Facts, config: Config) -> str | None:
         return None
     return (
         f"The value in {', '.join(configs.withheld[config.revision])} appeared after this endpoint had left "
-        f"{ledger.host_of(url_of(config.env))}, so it may be another provider's key and is not sent there. "
+        f"{ledger.host_of(config.route.base_url)}, so it may be another provider's key and is not sent there. "
         "Fix: store that host's own key. Or, if the value is meant for it, confirm that: "
         f"kubectl annotate --overwrite -n {namespace} mep {name} {names.CONFIRM_KEY}={config.revision}"
     )
@@ -64,23 +64,23 @@ def waiting_for_budget(status: Status, until: datetime, now: datetime) -> Status
 
 
 def _waiting(status: Status, message: str, now: datetime) -> Status:
-    findings: dict[ConditionType, Finding | None] = {}
+    findings: dict[ConditionType, ConditionValue | None] = {}
     for type_ in ("Ready", "Reconciling"):
         if (condition := status.condition(type_)) and condition.reason == Reason.SNIFFING:
-            findings[type_] = Finding(status.truth(type_), Reason.SNIFFING, message)
+            findings[type_] = ConditionValue(status.truth(type_), Reason.SNIFFING, message)
     return updated(status, findings, now)
 
 
-def _ready(facts: Facts, declared: Tracked | Problem, working: Finding) -> Finding:
+def _ready(facts: Facts, declared: Tracked | Blocker, working: ConditionValue) -> ConditionValue:
     endpoint = facts.endpoint
-    if isinstance(declared, Problem):
-        return Finding("False", *declared)
+    if isinstance(declared, Blocker):
+        return ConditionValue("False", *declared)
     if declared.has_passed and not declared.outage:
         return working
     if endpoint.accepted_revision == declared.config.revision:
-        return Finding("True", Reason.OVERRIDDEN, _ACCEPTED)
+        return ConditionValue("True", Reason.OVERRIDDEN, _ACCEPTED)
     if message := key_not_confirmed(facts, declared.config):
-        return Finding("False", Reason.KEY_NOT_CONFIRMED, message)
+        return ConditionValue("False", Reason.KEY_NOT_CONFIRMED, message)
     report = declared.track.report or declared.track.fault
     if declared.deep_fault and not declared.outage:
         return _failure(declared.deep_fault)
@@ -88,43 +88,47 @@ def _ready(facts: Facts, declared: Tracked | Problem, working: Finding) -> Findi
         return _failure(report)
     if declared.outage:
         return _failure(declared.outage)
-    if endpoint.upkeep.suspend:
-        return Finding("Unknown", Reason.SNIFFING, "No sniff runs until spec.suspend is false.")
-    return Finding("Unknown", Reason.SNIFFING, f"Sniffing revision {declared.config.revision}.")
+    if endpoint.lifecycle.suspend:
+        return ConditionValue("Unknown", Reason.SNIFFING, "No sniff runs until spec.suspend is false.")
+    return ConditionValue("Unknown", Reason.SNIFFING, f"Sniffing revision {declared.config.revision}.")
 
 
-def _serving(status: Status, verified: Tracked | Problem | None, ready: Finding, working: Finding) -> Finding:
+def _serving(
+    status: Status, verified: Tracked | Blocker | None, ready: ConditionValue, working: ConditionValue
+) -> ConditionValue:
     if status.verified is None or verified is None:
-        return Finding("Unknown", ready.reason, "No config has passed a sniff yet.")
-    if isinstance(verified, Problem):
-        return Finding("False", *verified)
+        return ConditionValue("Unknown", ready.reason, "No config has passed a sniff yet.")
+    if isinstance(verified, Blocker):
+        return ConditionValue("False", *verified)
     if verified.outage:
         return _failure(verified.outage)
     if status.held:
-        return Finding("Unknown", Reason.SECRET_CHANGED, _CHANGED)
+        return ConditionValue("Unknown", Reason.SECRET_CHANGED, _CHANGED)
     if status.verified.accepted:
-        return Finding("Unknown", Reason.OVERRIDDEN, _ACCEPTED)
+        return ConditionValue("Unknown", Reason.OVERRIDDEN, _ACCEPTED)
     if not verified.track.passed and status.truth("Serving") != "True":
-        return Finding(status.truth("Serving"), Reason.SNIFFING, "The verified config has yet to pass again.")
+        return ConditionValue(status.truth("Serving"), Reason.SNIFFING, "The verified config has yet to pass again.")
     return working
 
 
-def _stale(endpoint: Endpoint, status: Status, verified: Tracked | Problem | None, now: datetime) -> Finding | None:
+def _stale(
+    endpoint: Endpoint, status: Status, verified: Tracked | Blocker | None, now: datetime
+) -> ConditionValue | None:
     if not isinstance(verified, Tracked) or not (time := schedule.stale_time(endpoint, verified, status)):
         return None
     track, before = verified.track, status.condition("Serving")
     if before and before.reason == Reason.STALE and track.failures:
         # A failure is a verdict, but no reason to turn green.
-        return Finding("Unknown", Reason.STALE, before.message)
+        return ConditionValue("Unknown", Reason.STALE, before.message)
     if now < time:
         return None
     message = f"No sniff has said anything about the route since {tracks.last_verdict_time(track):%Y-%m-%dT%H:%M:%SZ}."
     if track.report and reports.says_nothing(track.report):
         message += f" The last one ended with {track.report.reason}: {_failure(track.report).message}"
-    return Finding("Unknown", Reason.STALE, message)
+    return ConditionValue("Unknown", Reason.STALE, message)
 
 
-def _for_kstatus(ready: Finding, declared: Tracked | Problem) -> dict[ConditionType, Finding | None]:
+def _for_kstatus(ready: ConditionValue, declared: Tracked | Blocker) -> dict[ConditionType, ConditionValue | None]:
     """kstatus reads these two as abnormal, so each is there only while it holds."""
     stalled = ready.reason in (Reason.INVALID_SPEC, Reason.KEY_NOT_CONFIRMED)
     concluded = isinstance(declared, Tracked) and declared.track.concluded
@@ -135,6 +139,6 @@ def _for_kstatus(ready: Finding, declared: Tracked | Problem) -> dict[ConditionT
     }
 
 
-def _failure(report: Report) -> Finding:
+def _failure(report: Report) -> ConditionValue:
     cause = report.message if report.message.endswith(".") else f"{report.message}."
-    return Finding("False", report.reason, f"{cause} Fix: {report.hint}" if report.hint else cause)
+    return ConditionValue("False", report.reason, f"{cause} Fix: {report.hint}" if report.hint else cause)

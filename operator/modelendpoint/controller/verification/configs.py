@@ -3,18 +3,17 @@
 from collections.abc import Mapping
 from datetime import datetime
 
+from modelendpoint.api.config import Config
 from modelendpoint.api.history import Entry
 from modelendpoint.api.keys import KeyLedger
 from modelendpoint.api.reasons import Reason
-from modelendpoint.api.status import Config
 from modelendpoint.controller.pinning.copy import pinned, source_env
 from modelendpoint.controller.verification import ledger, revision
-from modelendpoint.controller.verification.facts import Configs, Endpoint, Problem
+from modelendpoint.controller.verification.facts import Blocker, Configs, Endpoint
 from modelendpoint.controller.verification.revision import Contents, Drafts, Source
-from modelendpoint.harness.entries import url_of
 from modelendpoint.harness.resolve import secret_refs
 
-_UNKNOWN_COPY = Problem(
+_UNKNOWN_COPY = Blocker(
     Reason.COPY_MISMATCH,
     "The revision key is new, so the verified config's copy cannot be recognised. Put back a spec that passes.",
 )
@@ -70,7 +69,7 @@ def configs_of(
 
 def _first_ledger(
     endpoint: Endpoint,
-    current: Config | Problem | None,
+    current: Config | Blocker | None,
     readings: Mapping[str, ledger.Reading],
     history: list[Entry],
     key_id: str,
@@ -89,7 +88,7 @@ def _first_ledger(
 
 
 def _host(config: Config) -> str:
-    return ledger.host_of(url_of(config.env))
+    return ledger.host_of(config.route.base_url)
 
 
 def _secrets(config: Config) -> list[str]:

@@ -9,28 +9,32 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
+from modelendpoint.api.config import Config
 from modelendpoint.api.history import KEPT
-from modelendpoint.api.spec import Share
-from modelendpoint.api.status import Config, DeepSniffStart, DeepTrack, Status
+from modelendpoint.api.status import DeepSniffStart, DeepTrack, Status
 from modelendpoint.controller.verification import budget, failover, health, promotion, schedule, tracks
 from modelendpoint.controller.verification.conditions import waiting_for_budget, with_conditions
-from modelendpoint.controller.verification.facts import Endpoint, Facts, Problem
-from modelendpoint.controller.verification.notices import notices
+from modelendpoint.controller.verification.facts import Blocker, Endpoint, Facts
 from modelendpoint.controller.verification.schedule import NextSniff
 from modelendpoint.controller.verification.tracks import Tracked
+from modelendpoint.controller.verification.warnings import status_warnings
+from modelendpoint.projection.resolved import EndpointState
 
 
 class Decision(NamedTuple):
     status: Status
     """Its part on workloads is still the last turn's."""
-    active: Status | None
-    """The status of the active endpoint, if that exists."""
-    active_share: Share | None
+    fallback: EndpointState | None
+    """The fallback that workloads are on, if it exists."""
     sniffs: list[NextSniff]
     """The sniffs that should be running now."""
     need: failover.Need | None
     wake: datetime | None
     """When time alone changes the decision."""
+
+    def active(self, own: EndpointState) -> EndpointState:
+        """The endpoint whose config workloads get. `own` is this endpoint, with the new status."""
+        return own if own.active_key == own.key else self.fallback or EndpointState(own.active_key)
 
 
 def decide(facts: Facts, now: datetime) -> Decision:
@@ -59,7 +63,7 @@ def decide(facts: Facts, now: datetime) -> Decision:
             status = waiting_for_budget(status, sniff.time, now)
     status = status.model_copy(
         update={
-            "warnings": notices(facts, status, now),
+            "warnings": status_warnings(facts, status, now),
             "deep_sniff_starts": budget.with_started(starts, due, now),
             "next_sniff_time": _next_sniff_time(endpoint.status, status, sniffs, now),
             "waiting_for_slot": None,
@@ -70,24 +74,23 @@ def decide(facts: Facts, now: datetime) -> Decision:
         times.append(facts.configs.keys.edit.until)
     if isinstance(verified, Tracked):
         times.append(schedule.stale_time(endpoint, verified, status))
-    active, active_share = _active(facts, status)
+    fallback = facts.fallbacks.get(status.active_endpoint or "")
     return Decision(
         status=status,
-        active=active,
-        active_share=active_share,
+        fallback=fallback.state if fallback else None,
         sniffs=due,
         need=failover.need_of(endpoint, status, now),
         wake=min((time for time in times if time and time > now), default=None),
     )
 
 
-def _read_reports(facts: Facts, now: datetime) -> tuple[Tracked | Problem, Tracked | Problem | None]:
+def _read_reports(facts: Facts, now: datetime) -> tuple[Tracked | Blocker, Tracked | Blocker | None]:
     endpoint, configs = facts.endpoint, facts.configs
-    declared: Tracked | Problem
+    declared: Tracked | Blocker
     if isinstance(configs.declared, Config):
         handled = endpoint.deep_sniff_request == endpoint.status.last_handled_deep_sniff_request
         request = "" if handled else endpoint.deep_sniff_request
-        declared = tracks.follow(facts, configs.declared, endpoint.upkeep.sniff, now, request)
+        declared = tracks.follow(facts, configs.declared, endpoint.lifecycle.sniff, now, request)
     else:
         declared = configs.declared
     if not isinstance(configs.verified, Config):
@@ -95,7 +98,7 @@ def _read_reports(facts: Facts, now: datetime) -> tuple[Tracked | Problem, Track
     return declared, _on_verified_route(facts, configs.verified, declared, now)
 
 
-def _on_verified_route(facts: Facts, config: Config, declared: Tracked | Problem, now: datetime) -> Tracked:
+def _on_verified_route(facts: Facts, config: Config, declared: Tracked | Blocker, now: datetime) -> Tracked:
     """The config under the settings that the route was verified with. Where that is the declared one, the two share."""
     settings = tracks.passed_under(facts.endpoint)
     if isinstance(declared, Tracked) and (declared.config, declared.track.settings) == (
@@ -106,7 +109,7 @@ def _on_verified_route(facts: Facts, config: Config, declared: Tracked | Problem
     return tracks.follow(facts, config, settings, now)
 
 
-def _rotated(facts: Facts, declared: Tracked | Problem, starts: list[DeepSniffStart], now: datetime) -> Tracked | None:
+def _rotated(facts: Facts, declared: Tracked | Blocker, starts: list[DeepSniffStart], now: datetime) -> Tracked | None:
     config = facts.configs.rotated
     if config is None or (isinstance(declared, Tracked) and declared.has_passed):
         return None
@@ -118,7 +121,7 @@ def _rotated(facts: Facts, declared: Tracked | Problem, starts: list[DeepSniffSt
     return _on_verified_route(facts, config, declared, now)
 
 
-def _with_declared(endpoint: Endpoint, status: Status, declared: Tracked | Problem) -> Status:
+def _with_declared(endpoint: Endpoint, status: Status, declared: Tracked | Blocker) -> Status:
     update: dict[str, object] = {"revision": None, "digests": None, "last_sniff": None}
     if isinstance(declared, Tracked):
         update = {
@@ -133,14 +136,14 @@ def _with_declared(endpoint: Endpoint, status: Status, declared: Tracked | Probl
     return status.model_copy(update=update)
 
 
-def _with_verified(facts: Facts, status: Status, verified: Tracked | Problem | None, now: datetime) -> Status:
+def _with_verified(facts: Facts, status: Status, verified: Tracked | Blocker | None, now: datetime) -> Status:
     revision = verified.config.revision if isinstance(verified, Tracked) else None
     changed = status.verified is not None and status.verified.revision != revision
     status = status.model_copy(update={"held": changed or None, "last_pass": health.last_pass(status, verified)})
     return status.model_copy(update={"unverified_periods": health.unverified_periods(facts, status, now)})
 
 
-def _with_tracks(endpoint: Endpoint, status: Status, configs: list[Tracked | Problem | None], now: datetime) -> Status:
+def _with_tracks(endpoint: Endpoint, status: Status, configs: list[Tracked | Blocker | None], now: datetime) -> Status:
     """The verified config is the last of `configs`."""
     present = [each for each in configs if each]
     tracked = [each for each in present if isinstance(each, Tracked)]
@@ -171,12 +174,12 @@ def _newest(deep_tracks: list[DeepTrack]) -> list[DeepTrack] | None:
 def _next_sniffs(
     facts: Facts,
     status: Status,
-    declared: Tracked | Problem,
+    declared: Tracked | Blocker,
     rotated: Tracked | None,
-    verified: Tracked | Problem | None,
+    verified: Tracked | Blocker | None,
 ) -> list[NextSniff]:
     endpoint, sniffs = facts.endpoint, []
-    if endpoint.upkeep.suspend:
+    if endpoint.lifecycle.suspend:
         return []
     if isinstance(declared, Tracked) and declared is not verified and declared is not rotated:
         sniffs.append(schedule.for_declared(endpoint, declared))
@@ -203,10 +206,3 @@ def _next_sniff_time(old: Status, status: Status, sniffs: list[NextSniff], now: 
     if time is None or time > now:
         return time
     return min(old.next_sniff_time or now, now) if old.tracks == status.tracks else now
-
-
-def _active(facts: Facts, status: Status) -> tuple[Status | None, Share | None]:
-    if status.active_endpoint == facts.endpoint.key.name:
-        return status, facts.endpoint.upkeep.share
-    fallback = facts.fallbacks.get(status.active_endpoint or "")
-    return (fallback.status, fallback.share) if fallback else (None, None)

@@ -9,18 +9,18 @@ from pydantic import ValidationError
 
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
-from modelendpoint.api.harnesses import declared_harness, declared_protocol
+from modelendpoint.api.config import Config
+from modelendpoint.api.harnesses import declared_protocol
 from modelendpoint.api.keys import KeyLedger
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.report import Report
-from modelendpoint.api.spec import Share, Spec, Upkeep
-from modelendpoint.api.status import Config, Status, status_of
-from modelendpoint.controller.runtime.keys import EndpointKey
-from modelendpoint.projection.offer import harness_in_use
-from modelendpoint.projection.sharing import share_of
+from modelendpoint.api.spec import LifecycleSettings, Spec
+from modelendpoint.api.status import Status
+from modelendpoint.projection.resolved import EndpointState
 
 
-class Problem(NamedTuple):
+class Blocker(NamedTuple):
     """Why there is nothing to sniff."""
 
     reason: Reason
@@ -28,9 +28,9 @@ class Problem(NamedTuple):
 
 
 class Configs(NamedTuple):
-    declared: Config | Problem
+    declared: Config | Blocker
     """The spec, with the Secrets as they are now."""
-    verified: Config | Problem | None
+    verified: Config | Blocker | None
     """The verified config, with its pinned copy or else with the Secrets as they are now."""
     rotated: Config | None
     """A pinned verified config with the Secrets as they are now, where those have changed."""
@@ -54,17 +54,19 @@ class Outcome(NamedTuple):
 
 
 class FallbackState(NamedTuple):
+    state: EndpointState
     status: Status
-    suspended: bool = False
     other_harness: str | None = None
     """The harness that it is for, where that is not the one of the endpoint that names it."""
-    share: Share | None = None
 
     @classmethod
     def read(cls, stored: Json, of: "Endpoint") -> Self:
-        status = status_of(stored)
-        theirs, ours = harness_in_use(status, declared_harness(stored)), harness_in_use(of.status, of.harness)
-        return cls(status, stored["spec"]["suspend"], theirs if theirs != ours else None, share_of(stored))
+        state = EndpointState.read(stored)
+        return cls(state, state.status or Status(), state.harness if state.harness != of.state.harness else None)
+
+    @property
+    def suspended(self) -> bool:
+        return self.state.suspended
 
     @property
     def is_ruled_out(self) -> bool:
@@ -77,8 +79,8 @@ class Endpoint:
     key: EndpointKey
     uid: str
     generation: int
-    spec: Spec | Problem
-    upkeep: Upkeep
+    spec: Spec | Blocker
+    lifecycle: LifecycleSettings
     """Read apart from the rest, so that the verified config is looked after while a newer spec is invalid."""
     sniff_request: str
     deep_sniff_request: str
@@ -87,28 +89,31 @@ class Endpoint:
     failover_by_hand: bool
     undone_failover: str
     status: Status
-    harness: str
+    state: EndpointState
+    """What its workloads depend on, with the status as it is stored."""
     protocol: str
     url: str
 
     @classmethod
     def read(cls, stored: Json) -> Self:
         metadata, annotations = stored["metadata"], stored["metadata"].get("annotations", {})
-        spec = _spec_of(stored)
+        spec, state = _spec_of(stored), EndpointState.read(stored)
         return cls(
-            key=EndpointKey(metadata["namespace"], metadata["name"]),
+            key=state.key,
             uid=metadata["uid"],
             generation=metadata["generation"],
             spec=spec,
-            upkeep=spec if isinstance(spec, Spec) else Upkeep.model_validate(stored["spec"], extra="ignore"),
+            lifecycle=spec
+            if isinstance(spec, Spec)
+            else LifecycleSettings.model_validate(stored["spec"], extra="ignore"),
             sniff_request=annotations.get(names.SNIFF_REQUESTED_AT, ""),
             deep_sniff_request=annotations.get(names.DEEP_SNIFF_REQUESTED_AT, ""),
             accepted_revision=annotations.get(names.ACCEPT_REVISION, ""),
             confirmed_revision=annotations.get(names.CONFIRM_KEY, ""),
             failover_by_hand=annotations.get(names.FAILOVER) == "true",
             undone_failover=annotations.get(names.UNDO_FAILOVER, ""),
-            status=status_of(stored),
-            harness=declared_harness(stored),
+            status=state.status or Status(),
+            state=state,
             protocol=declared_protocol(stored["spec"]),
             url=stored["spec"]["baseURL"],
         )
@@ -135,9 +140,9 @@ class Facts:
     """Another endpoint's workloads wait to move here, for a pass that is no older than this."""
 
 
-def _spec_of(stored: Json) -> Spec | Problem:
+def _spec_of(stored: Json) -> Spec | Blocker:
     try:
         return Spec.model_validate(stored["spec"])
     except ValidationError as invalid:
         faults = (f"spec.{'.'.join(map(str, error['loc']))}: {error['msg']}" for error in invalid.errors()[:5])
-        return Problem(Reason.INVALID_SPEC, "; ".join(faults))
+        return Blocker(Reason.INVALID_SPEC, "; ".join(faults))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from modelendpoint.api import duration
 from modelendpoint.api.status import Failover, Status, Track
-from modelendpoint.controller.verification.facts import Endpoint, Facts, FallbackState, Problem
+from modelendpoint.controller.verification.facts import Blocker, Endpoint, Facts, FallbackState
 from modelendpoint.controller.verification.tracks import Tracked, streak_seconds
 
 FRESH_SECONDS = 60
@@ -25,13 +25,13 @@ class Need(NamedTuple):
     """An earlier pass does not count: what took this route down may have taken that one too."""
 
 
-def with_active_endpoint(facts: Facts, status: Status, verified: Tracked | Problem | None, now: datetime) -> Status:
+def with_active_endpoint(facts: Facts, status: Status, verified: Tracked | Blocker | None, now: datetime) -> Status:
     """`status` has this turn's conditions, and the last turn's `activeEndpoint`."""
     endpoint, failover = facts.endpoint, status.failover
     active = _active_endpoint(facts, status, verified, now)
     if active == endpoint.key.name:
         failover = None
-    elif not endpoint.upkeep.suspend:
+    elif not endpoint.lifecycle.suspend:
         since = failover.since if failover and active == status.active_endpoint else now
         failover = Failover(since=since, by_hand=endpoint.failover_by_hand)
     return status.model_copy(update={"active_endpoint": active, "failover": failover})
@@ -39,8 +39,8 @@ def with_active_endpoint(facts: Facts, status: Status, verified: Tracked | Probl
 
 def need_of(endpoint: Endpoint, status: Status, now: datetime) -> Need | None:
     """The fallback to which workloads should move now."""
-    fallback = endpoint.upkeep.fallback
-    if not fallback or endpoint.upkeep.suspend or status.active_endpoint == fallback.name:
+    fallback = endpoint.lifecycle.fallback
+    if not fallback or endpoint.lifecycle.suspend or status.active_endpoint == fallback.name:
         return None
     if endpoint.failover_by_hand:
         return Need(fallback.name, _EVER)
@@ -50,7 +50,7 @@ def need_of(endpoint: Endpoint, status: Status, now: datetime) -> Need | None:
 
 def failover_time(endpoint: Endpoint, status: Status) -> datetime | None:
     """None unless the endpoint is known to be down: a sniff that is under way, or a stale verdict, moves nothing."""
-    fallback = endpoint.upkeep.fallback
+    fallback = endpoint.lifecycle.fallback
     down = status.truth("Serving" if status.verified else "Ready") == "False"
     if not (fallback and down and status.not_serving_since) or endpoint.accepts(status):
         return None
@@ -67,12 +67,12 @@ def is_healthy(fallback: FallbackState) -> bool:
     return not fallback.is_ruled_out and fallback.status.truth("Serving") == "True" and not fallback.status.failing
 
 
-def _active_endpoint(facts: Facts, status: Status, verified: Tracked | Problem | None, now: datetime) -> str:
+def _active_endpoint(facts: Facts, status: Status, verified: Tracked | Blocker | None, now: datetime) -> str:
     endpoint, own = facts.endpoint, facts.endpoint.key.name
     active = status.active_endpoint or own
-    if endpoint.upkeep.suspend:
+    if endpoint.lifecycle.suspend:
         return active
-    if not endpoint.upkeep.fallback:
+    if not endpoint.lifecycle.fallback:
         return own
     if need := need_of(endpoint, status, now):
         return need.fallback if _meets(need, facts.fallbacks.get(need.fallback), now) else active
@@ -89,7 +89,7 @@ def _meets(need: Need, fallback: FallbackState | None, now: datetime) -> bool:
     return fallback.status.last_pass.time >= max(need.since, now - timedelta(seconds=FRESH_SECONDS))
 
 
-def _may_return(facts: Facts, status: Status, verified: Tracked | Problem | None) -> bool:
+def _may_return(facts: Facts, status: Status, verified: Tracked | Blocker | None) -> bool:
     if status.truth("Serving") != "True":
         return False
     # Caution about a route that has just come back is no reason to stay on one that is down or unwatched.

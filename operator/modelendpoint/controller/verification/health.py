@@ -5,7 +5,7 @@ from datetime import datetime
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.report import Report
 from modelendpoint.api.status import Outage, Pass, Period, Status
-from modelendpoint.controller.verification.facts import Facts, Problem
+from modelendpoint.controller.verification.facts import Blocker, Facts
 from modelendpoint.controller.verification.tracks import Tracked
 
 # A deep sniff makes up to 25 completions, some at once, where a quick one makes two.
@@ -13,13 +13,13 @@ QUICK_SNIFFS_IN_A_DEEP_ONE = 5
 MAX_PERIODS = 5
 
 
-def last_pass(old: Status, verified: Tracked | Problem | None) -> Pass | None:
+def last_pass(old: Status, verified: Tracked | Blocker | None) -> Pass | None:
     if isinstance(verified, Tracked) and (report := verified.track.report) and report.ready and verified.track.time:
         return Pass(time=verified.track.time, seconds=report.seconds, quick_seconds=_quick_seconds(report))
     return old.last_pass
 
 
-def with_outages(old: Status, status: Status, verified: Tracked | Problem | None, now: datetime) -> Status:
+def with_outages(old: Status, status: Status, verified: Tracked | Blocker | None, now: datetime) -> Status:
     """`status` has this turn's conditions."""
     failing, last_outage = _failing(old, verified, now), old.last_outage
     if old.failing and not failing and old.truth("Serving") != "True":
@@ -50,11 +50,11 @@ def _quick_seconds(report: Report) -> float:
     return round(seconds / QUICK_SNIFFS_IN_A_DEEP_ONE if report.depth == "deep" else seconds, 1)
 
 
-def _failing(old: Status, verified: Tracked | Problem | None, now: datetime) -> Outage | None:
+def _failing(old: Status, verified: Tracked | Blocker | None, now: datetime) -> Outage | None:
     if verified is None:
         return None
     since = _first_failure(old) or now
-    if isinstance(verified, Problem):
+    if isinstance(verified, Blocker):
         return Outage(since=since, reason=verified.reason, message=verified.message)
     if fault := verified.track.fault or verified.regression:
         return Outage(since=since, reason=fault.reason, message=fault.message)
@@ -76,6 +76,6 @@ def _not_serving_since(old: Status, failing: Outage | None, now: datetime) -> da
 
 def _has_unverified_value(facts: Facts, status: Status) -> bool:
     """No pod starts on a missing Secret, and a new revision key changes no value."""
-    if isinstance(facts.configs.verified, Problem):
+    if isinstance(facts.configs.verified, Blocker):
         return facts.configs.verified.reason != Reason.SECRET_NOT_FOUND
     return bool(status.held and status.verified and status.verified.key_id in (None, facts.key_id))

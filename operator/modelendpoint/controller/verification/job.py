@@ -12,12 +12,12 @@ from kubernetes.utils import parse_quantity
 
 from modelendpoint.api import duration, names
 from modelendpoint.api.base import Json
-from modelendpoint.api.status import Config
+from modelendpoint.api.config import Config
 from modelendpoint.controller.runtime.settings import Proxy, SniffDefaults
 from modelendpoint.controller.verification.facts import Endpoint
 from modelendpoint.controller.verification.outcome import CONTAINER, START_SECONDS
 from modelendpoint.controller.verification.schedule import NextSniff
-from modelendpoint.harness.entries import escape, url_of
+from modelendpoint.harness.entries import escape
 from modelendpoint.projection.record import ca_mounts, ca_volumes
 
 _TEMPLATE = jinja2.Template(files(__package__).joinpath("job.json.j2").read_text(), undefined=jinja2.StrictUndefined)
@@ -52,7 +52,7 @@ def job_manifest(endpoint: Endpoint, sniff: NextSniff, image: str, defaults: Sni
 
 
 def host_of(config: Config) -> str:
-    return urlsplit(url_of(config.env)).netloc.lower()
+    return urlsplit(config.route.base_url).netloc.lower()
 
 
 def _arguments(sniff: NextSniff) -> list[str]:

@@ -7,8 +7,8 @@ import secrets
 from collections.abc import Iterable
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.controller.runtime import metrics
-from modelendpoint.controller.runtime.keys import EndpointKey
 from modelendpoint.controller.runtime.observer import Work
 from modelendpoint.controller.runtime.settings import Settings
 from modelendpoint.kube.client import REQUEST_ERRORS, Kube

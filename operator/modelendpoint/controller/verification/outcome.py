@@ -5,9 +5,9 @@ from datetime import datetime
 from pydantic import ValidationError
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.config import Config
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.report import Report
-from modelendpoint.api.status import Config
 from modelendpoint.controller.pinning.copy import source_env
 from modelendpoint.controller.verification.facts import Outcome
 from modelendpoint.harness.resolve import secret_refs

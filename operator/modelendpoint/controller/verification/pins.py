@@ -1,12 +1,13 @@
 """See that each pinned config has its copy before anything is sniffed or bound."""
 
+from modelendpoint.api.config import Config
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.spec import KeyRef
-from modelendpoint.api.status import Config
 from modelendpoint.controller.pinning.copies import Copies
 from modelendpoint.controller.pinning.copy import data_for
-from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey
+from modelendpoint.controller.runtime.keys import ObjectKey
 from modelendpoint.controller.runtime.observer import Observer
-from modelendpoint.controller.verification.facts import Configs, Problem
+from modelendpoint.controller.verification.facts import Blocker, Configs
 from modelendpoint.controller.verification.revision import Contents, Source
 from modelendpoint.kube.resources import SECRETS
 
@@ -20,13 +21,13 @@ async def with_copies(
     def read(kind: str, ref: KeyRef) -> str:
         return contents[Source(kind, ref.name)][ref.key]
 
-    async def provided(config: Config | Problem, *, is_current: bool = True) -> Config | Problem:
-        if isinstance(config, Problem) or not config.pinned_secret:
+    async def provided(config: Config | Blocker, *, is_current: bool = True) -> Config | Blocker:
+        if isinstance(config, Blocker) or not config.pinned_secret:
             return config
         used.add(at := ObjectKey(SECRETS, endpoint.namespace, config.pinned_secret))
         observer.follow(endpoint, at)
         trouble = await copies.provide(endpoint, at, data_for(config, read) if is_current else None)
-        return Problem(*trouble) if trouble else config
+        return Blocker(*trouble) if trouble else config
 
     declared = await provided(configs.declared)
     verified = configs.verified and await provided(configs.verified, is_current=configs.verified_is_current)

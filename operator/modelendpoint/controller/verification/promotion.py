@@ -5,14 +5,14 @@ from datetime import datetime
 from modelendpoint.api.status import Verified, route_of
 from modelendpoint.controller.pinning.copy import source_env
 from modelendpoint.controller.verification import tracks
-from modelendpoint.controller.verification.facts import Endpoint, Facts, Problem
+from modelendpoint.controller.verification.facts import Blocker, Endpoint, Facts
 from modelendpoint.controller.verification.tracks import Tracked
 from modelendpoint.harness.render import RENDER_VERSION
 
 
 def promote(
-    facts: Facts, declared: Tracked | Problem, verified: Tracked | Problem | None, now: datetime
-) -> tuple[Verified | None, Tracked | Problem | None]:
+    facts: Facts, declared: Tracked | Blocker, verified: Tracked | Blocker | None, now: datetime
+) -> tuple[Verified | None, Tracked | Blocker | None]:
     """The new `status.verified`, and what is known of that config."""
     old = facts.endpoint.status.verified
     if isinstance(declared, Tracked) and (declared.has_passed or _is_accepted(facts.endpoint, declared)):
@@ -32,9 +32,9 @@ def _is_accepted(endpoint: Endpoint, declared: Tracked) -> bool:
     return endpoint.accepted_revision == revision and not passed_before
 
 
-def _would_roll_twice(facts: Facts, old: Verified, declared: Tracked | Problem) -> bool:
+def _would_roll_twice(facts: Facts, old: Verified, declared: Tracked | Blocker) -> bool:
     """Under a new revision key, one route looks like two. Wait for the spec's, unless that is refused."""
-    if old.key_id == facts.key_id or isinstance(declared, Problem):
+    if old.key_id == facts.key_id or isinstance(declared, Blocker):
         return False
     is_another_route = route_of(declared.config.revision) != route_of(old.revision)
     return is_another_route and not (declared.outage or declared.deep_fault)

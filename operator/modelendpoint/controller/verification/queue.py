@@ -8,7 +8,7 @@ from collections import Counter
 from itertools import count
 from typing import NamedTuple
 
-from modelendpoint.controller.runtime.keys import EndpointKey
+from modelendpoint.api.names import EndpointKey
 
 
 class Claim(NamedTuple):

@@ -12,12 +12,12 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from modelendpoint.api.config import Config
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.spec import KeyRef, Route, Spec
-from modelendpoint.api.status import Config, route_of
+from modelendpoint.api.status import route_of
 from modelendpoint.controller.pinning.copy import source_env
-from modelendpoint.controller.verification.facts import Endpoint, Problem
-from modelendpoint.harness.entries import harness_of
+from modelendpoint.controller.verification.facts import Blocker, Endpoint
 from modelendpoint.harness.registry import HARNESSES
 from modelendpoint.harness.render import render
 from modelendpoint.harness.resolve import secret_refs
@@ -40,7 +40,7 @@ Contents = Mapping[Source, Mapping[str, str]]
 class Drafts(NamedTuple):
     """Configs whose revisions still lack their second half."""
 
-    declared: Config | Problem
+    declared: Config | Blocker
     verified: Config | None
     only_defaults_changed: bool = False
 
@@ -64,15 +64,15 @@ def draft(endpoint: Endpoint, key: bytes) -> Drafts:
     return Drafts(declared, verified, is_inherited)
 
 
-def complete(config: Config | Problem, contents: Contents, key: bytes, namespace: str) -> Config | Problem:
-    if isinstance(config, Problem):
+def complete(config: Config | Blocker, contents: Contents, key: bytes, namespace: str) -> Config | Blocker:
+    if isinstance(config, Blocker):
         return config
     # To a harness that trims a value's end, a final newline is no change in what it sends.
-    harness = HARNESSES.get(harness_of(config.env))
+    harness = HARNESSES.get(config.route.harness)
     values, trims = {}, harness and harness.trims_secrets
     for kind, ref in _references(config):
         value = _value(kind, ref, contents)
-        if isinstance(value, Problem):
+        if isinstance(value, Blocker):
             return value
         values[source_name(kind, ref)] = value.rstrip(_BLANKS) if trims else value
     revision = f"{config.revision}-{_digest(key, config.revision, list(values.values()))}"
@@ -90,9 +90,9 @@ def secret_digest(ref: KeyRef, contents: Contents, key: bytes, namespace: str) -
     return _digest(key, namespace, source_name("Secret", ref), value) if value else None
 
 
-def is_pinned(spec: Spec | Problem) -> bool:
+def is_pinned(spec: Spec | Blocker) -> bool:
     """Where there is nothing to copy, `pinSecrets` changes nothing, and so must not roll a pod."""
-    if isinstance(spec, Problem) or not spec.pin_secrets:
+    if isinstance(spec, Blocker) or not spec.pin_secrets:
         return False
     return bool(spec.tls or spec.auth.secret_key_ref or any(header.secret_key_ref for header in spec.headers.values()))
 
@@ -101,7 +101,7 @@ def key_id(key: bytes) -> str:
     return _digest(key, "id")
 
 
-def sources_of(config: Config | Problem | None) -> set[Source]:
+def sources_of(config: Config | Blocker | None) -> set[Source]:
     return {Source(kind, ref.name) for kind, ref in _references(config)} if isinstance(config, Config) else set()
 
 
@@ -110,35 +110,35 @@ def _references(config: Config) -> list[tuple[str, KeyRef]]:
     return [("Secret", ref) for ref in secret_refs(config.env)] + bundle
 
 
-def _value(kind: str, ref: KeyRef, contents: Contents) -> str | Problem:
+def _value(kind: str, ref: KeyRef, contents: Contents) -> str | Blocker:
     data, is_secret = contents.get(Source(kind, ref.name)), kind == "Secret"
     not_found = Reason.SECRET_NOT_FOUND if is_secret else Reason.CA_BUNDLE_NOT_FOUND
     if data is None:
         fix = f"kubectl create {'secret generic' if is_secret else 'configmap'} {ref.name} --from-file={ref.key}=FILE"
-        return Problem(not_found, f"{kind} {ref.name} is not in this namespace. Create it: {fix}")
+        return Blocker(not_found, f"{kind} {ref.name} is not in this namespace. Create it: {fix}")
     if ref.key not in data:
         # Its other keys are not listed: a credential is sometimes stored as a key's name by mistake.
         fix = f"Add it, or name one that `kubectl describe {kind.lower()}` lists."
-        return Problem(not_found, f"{kind} {ref.name} has no key {ref.key}. {fix}")
+        return Blocker(not_found, f"{kind} {ref.name} has no key {ref.key}. {fix}")
     return _credential(ref, data[ref.key]) if is_secret else _certificates(ref, data[ref.key])
 
 
-def _credential(ref: KeyRef, text: str) -> str | Problem:
+def _credential(ref: KeyRef, text: str) -> str | Blocker:
     value = text.rstrip(_BLANKS)
     if not _SENDABLE.fullmatch(value):
         fault = "has a line break, a byte order mark or another character that no header can carry"
-        return Problem(
+        return Blocker(
             Reason.SECRET_INVALID,
             f"Key {ref.key} of Secret {ref.name} {fault if value else 'is empty'}. Store the credential alone.",
         )
     return text
 
 
-def _certificates(ref: KeyRef, text: str) -> str | Problem:
+def _certificates(ref: KeyRef, text: str) -> str | Blocker:
     # Comments, order and line ends do not change what is trusted.
     certificates = {"".join(body.split()) for body in _CERTIFICATE.findall(text)}
     if not certificates:
-        return Problem(
+        return Blocker(
             Reason.CA_BUNDLE_NOT_FOUND,
             f"Key {ref.key} of ConfigMap {ref.name} holds no certificate. Store PEM, with its BEGIN CERTIFICATE line.",
         )

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from modelendpoint.api import duration
 from modelendpoint.api.checks import Depth
+from modelendpoint.api.config import Config
 from modelendpoint.api.spec import Sniff
-from modelendpoint.api.status import Config, DeepTrack, Pass, Status, Track
+from modelendpoint.api.status import DeepTrack, Pass, Status, Track
 from modelendpoint.controller.verification import failover, reports, tracks
 from modelendpoint.controller.verification.facts import Endpoint, Facts
 from modelendpoint.controller.verification.tracks import FAILURES_TO_STOP_SERVING, Tracked
@@ -89,9 +90,9 @@ def for_verified(facts: Facts, verified: Tracked, status: Status) -> NextSniff |
 
 def stale_time(endpoint: Endpoint, verified: Tracked, status: Status) -> datetime | None:
     """When the last verdict on the verified config is too old to stand behind. None: never."""
-    interval, track = duration.seconds(endpoint.upkeep.sniff.interval), verified.track
+    interval, track = duration.seconds(endpoint.lifecycle.sniff.interval), verified.track
     accepted = endpoint.accepted_revision == verified.config.revision or (status.verified and status.verified.accepted)
-    if not interval or endpoint.upkeep.suspend or accepted:
+    if not interval or endpoint.lifecycle.suspend or accepted:
         return None
     verdict, allowed = tracks.last_verdict_time(track), INTERVALS_TO_STALE * interval
     if not (track.report and reports.says_nothing(track.report)):
@@ -144,7 +145,7 @@ def _watch_time(facts: Facts, verified: Tracked, status: Status) -> datetime | N
 def _quick_time(endpoint: Endpoint, track: Track) -> datetime | None:
     if not (track.report and track.time):
         return track.since
-    interval = duration.seconds(endpoint.upkeep.sniff.interval)
+    interval = duration.seconds(endpoint.lifecycle.sniff.interval)
     if reports.failed_a_requirement(track.report) and track.failures >= FAILURES_TO_STOP_SERVING:
         pause = costly_pause(track.failures + 1 - FAILURES_TO_STOP_SERVING)
         return _after(track.time, min(pause, interval or LONGEST_PAUSE))
@@ -171,7 +172,7 @@ def _deep_time(endpoint: Endpoint, verified: Tracked) -> datetime | None:
         return None
     if verified.needs_deep_pass:
         return _deep_retry_time(deep) or track.since
-    interval = duration.seconds(endpoint.upkeep.sniff.deep_interval)
+    interval = duration.seconds(endpoint.lifecycle.sniff.deep_interval)
     if not (interval and deep.time and verified.settings.depth == "deep"):
         return None
     return _deep_retry_time(deep) or _after(deep.time, interval)

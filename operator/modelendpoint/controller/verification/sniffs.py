@@ -5,9 +5,11 @@ from http import HTTPStatus
 
 from modelendpoint.api import duration, names
 from modelendpoint.api.base import Json
-from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey
-from modelendpoint.controller.runtime.observer import SNIFF_JOBS, SNIFF_PODS, Observer
+from modelendpoint.api.names import EndpointKey
+from modelendpoint.controller.runtime.keys import ObjectKey
+from modelendpoint.controller.runtime.observer import Observer
 from modelendpoint.controller.runtime.settings import Settings
+from modelendpoint.controller.runtime.snapshot import SNIFF_JOBS, SNIFF_PODS
 from modelendpoint.controller.verification import outcome
 from modelendpoint.controller.verification.decision import Decision
 from modelendpoint.controller.verification.facts import Endpoint, Outcome
@@ -101,7 +103,7 @@ class Sniffs:
         if suspect := outcome.suspect(job, pod, now):
             fields = f"involvedObject.uid={suspect['metadata']['uid']},type=Warning"
             warnings = [event async for event in self._kube.items(EVENTS.path(metadata["namespace"]), fields=fields)]
-        timeout = annotations_of(job).get(names.TIMEOUT_ANNOTATION, endpoint.upkeep.sniff.timeout)
+        timeout = annotations_of(job).get(names.TIMEOUT_ANNOTATION, endpoint.lifecycle.sniff.timeout)
         return outcome.outcome_of(job, pod, warnings, duration.seconds(timeout), now)
 
 

@@ -15,10 +15,11 @@ from pydantic import ValidationError
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.checks import Depth
+from modelendpoint.api.config import Config
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.report import Report
 from modelendpoint.api.spec import Sniff
-from modelendpoint.api.status import Config, DeepTrack, Track, route_of
+from modelendpoint.api.status import DeepTrack, Track, route_of
 from modelendpoint.controller.verification import reports
 from modelendpoint.controller.verification.facts import Endpoint, Facts, Outcome
 from modelendpoint.controller.verification.outcome import naming_secrets
@@ -153,7 +154,7 @@ def stored_form(settings: Sniff) -> Json:
 
 def passed_under(endpoint: Endpoint) -> Sniff:
     """The settings of the verified config. An edit to `spec.sniff` must itself pass before it can cause a failover."""
-    status, declared = endpoint.status, endpoint.upkeep.sniff
+    status, declared = endpoint.status, endpoint.lifecycle.sniff
     if status.verified and status.verified.sniff is not None:
         with suppress(ValidationError):  # A newer version may name checks that this one lacks.
             return Sniff.model_validate(_LEFT_OUT | status.verified.sniff)

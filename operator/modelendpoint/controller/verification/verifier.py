@@ -3,17 +3,17 @@
 from datetime import datetime, timedelta
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.names import COPY_TYPE
+from modelendpoint.api.config import Config
+from modelendpoint.api.names import COPY_TYPE, EndpointKey
 from modelendpoint.api.reasons import Reason
-from modelendpoint.api.status import Config
 from modelendpoint.controller.pinning.copies import PIN_RETRY_SECONDS, Copies
-from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey
+from modelendpoint.controller.runtime.keys import ObjectKey
 from modelendpoint.controller.runtime.observer import Observer
 from modelendpoint.controller.verification import revision
 from modelendpoint.controller.verification.conditions import waiting_for_slot
 from modelendpoint.controller.verification.configs import configs_of
 from modelendpoint.controller.verification.decision import Decision, decide
-from modelendpoint.controller.verification.facts import Endpoint, Facts, FallbackState, Problem
+from modelendpoint.controller.verification.facts import Blocker, Endpoint, Facts, FallbackState
 from modelendpoint.controller.verification.failover import Need
 from modelendpoint.controller.verification.pins import with_copies
 from modelendpoint.controller.verification.sniffs import Sniffs
@@ -34,7 +34,7 @@ class Verifier:
         facts = await self._gather(endpoint, now)
         decision = decide(facts, now)
         configs = facts.configs.declared, facts.configs.verified
-        if any(isinstance(it, Problem) and it.reason == Reason.PIN_FAILED for it in configs):
+        if any(isinstance(it, Blocker) and it.reason == Reason.PIN_FAILED for it in configs):
             # No watch tells of a right that was granted, or a quota that was raised.
             retry = now + timedelta(seconds=PIN_RETRY_SECONDS)
             decision = decision._replace(wake=min(decision.wake or retry, retry))
@@ -55,7 +55,7 @@ class Verifier:
     async def _gather(self, endpoint: Endpoint, now: datetime) -> Facts:
         # Reports first: one that is read before the Secrets cannot be for a newer value than theirs.
         outcomes = await self._sniffs.outcomes(endpoint, now)
-        (namespace, own), key, fallback = endpoint.key, self._revision_key, endpoint.upkeep.fallback
+        (namespace, own), key, fallback = endpoint.key, self._revision_key, endpoint.lifecycle.fallback
         drafts = revision.draft(endpoint, key)
         sources = {
             source: ObjectKey(RESOURCE_OF[source.kind], namespace, source.name)
@@ -100,10 +100,10 @@ class Verifier:
         return max(times, default=None)
 
 
-def _copy_among(config: Config | Problem, found: dict[revision.Source, Json]) -> Problem | None:
+def _copy_among(config: Config | Blocker, found: dict[revision.Source, Json]) -> Blocker | None:
     """A copy may be deleted at any time, and is the key of an endpoint that decides where it is sent."""
     for source in sorted(revision.sources_of(config)):
         if found.get(source, {}).get("type") == COPY_TYPE:
             fix = "Name a Secret of your own, or bind workloads to the endpoint that it belongs to."
-            return Problem(Reason.SECRET_INVALID, f"Secret {source.name} is a pinned copy, which is no source. {fix}")
+            return Blocker(Reason.SECRET_INVALID, f"Secret {source.name} is a pinned copy, which is no source. {fix}")
     return None

@@ -4,34 +4,32 @@ import asyncio
 import base64
 import json
 import logging
+from dataclasses import replace
 from http import HTTPStatus
 
 from aiohttp import web
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.status import Config
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.controller.runtime import metrics
 from modelendpoint.controller.runtime.settings import Settings
-from modelendpoint.controller.webhook.review import (
-    Review,
-    next_copy,
-    review_existing_one_off,
-    review_labelled,
-    review_new_one_off,
-    review_not_shared,
-    review_unlabelled,
-    review_waiting,
-    revision_kept,
-)
+from modelendpoint.controller.webhook.warnings import admission_warnings
 from modelendpoint.kube.client import REQUEST_ERRORS, Kube
-from modelendpoint.kube.endpoints import active_endpoint, history_entry
+from modelendpoint.kube.endpoints import history_entry
 from modelendpoint.kube.resources import ENDPOINTS, NAMESPACES, SECRETS
-from modelendpoint.projection.holding import is_held
+from modelendpoint.projection.decision import (
+    WorkloadDecision,
+    copies_to_look_up,
+    decide,
+    needs_binding,
+    revision_to_look_up,
+)
 from modelendpoint.projection.kinds import kind_of, labels_of
-from modelendpoint.projection.offer import Offer
 from modelendpoint.projection.ownership import is_served_by_parent
 from modelendpoint.projection.patch import diff
-from modelendpoint.projection.sharing import Supply, Terms, endpoint_of, unwatched
+from modelendpoint.projection.resolved import EndpointState, ResolvedBinding, resolve_binding, unresolved, unwatched
+from modelendpoint.projection.sharing import endpoint_of
+from modelendpoint.projection.subject import Subject
 
 log = logging.getLogger(__name__)
 
@@ -47,8 +45,8 @@ class Webhook:
         request = (await http.json())["request"]
         response: Json = {"uid": request["uid"], "allowed": True}
         try:
-            reviewed, warnings, denial = await self._review(request)
-            patch = diff(request["object"], reviewed)
+            decision, warnings = await self._review(request)
+            patch, denial = diff(request["object"], decision.workload), decision.denial
         except Exception as error:
             # Admission comes before validation, so the object may be anything.
             metrics.report_error(log, "webhook", error, namespace=request.get("namespace", ""))
@@ -61,55 +59,47 @@ class Webhook:
             response["warnings"] = [f"modelendpoint: {warning}" for warning in warnings]
         return web.json_response({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
 
-    async def _review(self, request: Json) -> Review:
-        workload, previous, kind = request["object"], request.get("oldObject"), kind_of(request["object"])
+    async def _review(self, request: Json) -> tuple[WorkloadDecision, list[str]]:
+        workload, kind = request["object"], kind_of(request["object"])
         if kind is None or is_served_by_parent(kind, workload) or "deletionTimestamp" in workload["metadata"]:
-            return Review(workload, [])
-        namespace = request["namespace"]
-        home, name = endpoint_of(workload, namespace)
-        if kind.one_off and previous:
-            return review_existing_one_off(kind, workload, previous)
-        if not name:
-            return Review(workload, []) if kind.one_off else review_unlabelled(kind, workload, previous)
+            return WorkloadDecision(workload), []
+        binding, subject = None, Subject(kind, workload, request.get("oldObject"))
+        if needs_binding(subject):
+            binding, subject = await self._gather(request["namespace"], subject)
+        decision = decide(binding, subject)
+        return decision, admission_warnings(binding, subject, decision)
+
+    async def _gather(self, namespace: str, subject: Subject) -> tuple[ResolvedBinding, Subject]:
+        """Everything is read afresh, since a cache could undo what the controller has just rolled out."""
+        key = endpoint_of(subject.workload, namespace)
         try:
             async with asyncio.timeout(READ_SECONDS):
-                supply, terms = await self._terms(home, name, namespace)
-                if revision := revision_kept(kind, workload, previous, namespace, supply, terms):
-                    config = await self._earlier_config(home, terms.source, revision, namespace)
-                    return review_waiting(kind, workload, previous, revision, config)
-                copy = next_copy(kind, workload, previous, terms.offer) if home != namespace else None
-                if copy and not await self._has_copy(namespace, copy):
-                    # A quota may refuse it. A first config has nothing to lose by waiting for its copy, but this has.
-                    terms = terms._replace(offer=Offer(None, f"The pinned Secret {copy} is not in this namespace yet."))
+                binding = await self._binding(key, namespace)
+                return binding, await self._looked_up(binding, subject)
         except REQUEST_ERRORS as error:
-            metrics.report_error(log, "webhook", error, namespace=home, endpoint=name)
-            terms = Terms(Offer(None, f"ModelEndpoint {name} could not be read."), name)
-        if kind.one_off and is_held(kind, workload):
-            review = review_new_one_off(kind, workload, terms)
-        elif not terms.shared:
-            review = review_not_shared(kind, workload, previous, terms.offer.why_not)
-        else:
-            verified = terms.status.verified if terms.status else None
-            review = review_labelled(kind, workload, previous, terms.offer, verified)
-        return review._replace(warnings=[*review.warnings, *filter(None, [terms.warning])])
+            metrics.report_error(log, "webhook", error, namespace=key.namespace, endpoint=key.name)
+            return unresolved(EndpointState(key), namespace, f"ModelEndpoint {key.name} could not be read."), subject
 
-    async def _earlier_config(self, home: str, source: str, revision: str, namespace: str) -> Config | None:
-        """Anyone can write a record, so a tenant gets an earlier revision only where its copy is already."""
-        entry = await history_entry(self._kube, home, source, revision)
-        copy = entry.config.pinned_secret if entry and home != namespace else None
-        return entry.config if entry and (not copy or await self._has_copy(namespace, copy)) else None
+    async def _binding(self, key: EndpointKey, namespace: str) -> ResolvedBinding:
+        is_tenant = key.namespace != namespace
+        if is_tenant and not self._settings.watches(key.namespace):
+            return unwatched(key, namespace)
+        endpoint = await self._state(key)
+        active = endpoint if endpoint.active_key == key else await self._state(endpoint.active_key)
+        needs_labels = is_tenant and endpoint.share
+        labels = labels_of(await self._kube.request("GET", NAMESPACES.path(name=namespace))) if needs_labels else {}
+        return resolve_binding(endpoint, active, namespace, labels)
 
-    async def _has_copy(self, namespace: str, name: str) -> bool:
-        return await self._kube.get(SECRETS.path(namespace, name), metadata_only=True) is not None
+    async def _state(self, key: EndpointKey) -> EndpointState:
+        stored = await self._kube.get(ENDPOINTS.path(*key))
+        return EndpointState.read(stored) if stored else EndpointState(key)
 
-    async def _terms(self, home: str, name: str, namespace: str) -> tuple[Supply, Terms]:
-        """Read afresh: a cache could undo what the controller has just rolled out."""
-        supply = Supply(home, name)
-        if home != namespace and not self._settings.watches(home):
-            return supply, unwatched(home, name)
-        if endpoint := await self._kube.get(ENDPOINTS.path(home, name)):
-            supply = Supply.read(endpoint, await active_endpoint(self._kube, endpoint))
-        if home == namespace:
-            return supply, supply.at_home()
-        labels = labels_of(await self._kube.request("GET", NAMESPACES.path(name=namespace))) if supply.share else {}
-        return supply, supply.for_tenant(labels)
+    async def _looked_up(self, binding: ResolvedBinding, subject: Subject) -> Subject:
+        status = binding.endpoint.status
+        subject = replace(subject, rollout=status.namespace(binding.namespace) if status else None)
+        if revision := revision_to_look_up(binding, subject):
+            entry = await history_entry(self._kube, *binding.source.key, revision)
+            subject = replace(subject, earlier=entry.config if entry else None)
+        paths = {name: SECRETS.path(binding.namespace, name) for name in copies_to_look_up(binding, subject)}
+        present = [name for name, path in paths.items() if await self._kube.get(path, metadata_only=True)]
+        return replace(subject, copies=frozenset(present))

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from posixpath import basename
 
-from modelendpoint.api.harnesses import MOCA
 from modelendpoint.api.reasons import Reason
-from modelendpoint.harness.connection import Connection
+from modelendpoint.harness.base import Connection
+from modelendpoint.harness.registry import profile_of
 from modelendpoint.sniff.agent import READ
 from modelendpoint.sniff.arguments import accept, arguments_of, is_unclosed
 from modelendpoint.sniff.conversation import Conversation, is_runnable
@@ -86,7 +86,7 @@ def _compared(connection: Connection, order: Order, reply: Reply, call: Part) ->
         elif not _is_harmless(difference):
             harmful.append(difference)
     if (
-        connection.harness == MOCA
+        profile_of(connection).reads_null_limit_as_zero
         and call.name == READ.name
         and "limit" not in order.arguments
         and arguments_of(call).get("limit", 1) is None

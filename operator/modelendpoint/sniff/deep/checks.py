@@ -9,12 +9,12 @@ from modelendpoint.sniff import asking
 from modelendpoint.sniff.agent import BRIEF_PROMPT
 from modelendpoint.sniff.arguments import arguments_of
 from modelendpoint.sniff.checks import CheckFunction
+from modelendpoint.sniff.concurrency import AT_ONCE
 from modelendpoint.sniff.conversation import Conversation, Message, results_for
 from modelendpoint.sniff.deep import orders, prompts, trials
 from modelendpoint.sniff.deep.attempt import FILTER_FIX, Attempt
 from modelendpoint.sniff.deep.long_prompt import long_prompt
 from modelendpoint.sniff.deep.orders import NewOrder
-from modelendpoint.sniff.lanes import AT_ONCE
 from modelendpoint.sniff.reply import Part, Reply
 from modelendpoint.sniff.session import Session
 from modelendpoint.sniff.verdict import Failed, Finding

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from modelendpoint.sniff import loose
+from modelendpoint.sniff import lenient_json
 from modelendpoint.sniff.redact import MASK, redact
 
 SHOWN_BEFORE, SHOWN_AFTER = 12, 28
@@ -93,7 +93,7 @@ def differences(sent: Any, received: Any, field: str = "") -> Iterator[Differenc
             if key in received:
                 yield from differences(value, received[key], f"{field}.{key}".lstrip("."))
             else:
-                yield Difference(key, loose.dump(sent), loose.dump(received))
+                yield Difference(key, lenient_json.dump(sent), lenient_json.dump(received))
     elif isinstance(sent, list) and len(sent) == len(received):
         if all(item in received for item in sent):
             return  # The one list is that of edits, whose order does not matter.
@@ -102,7 +102,7 @@ def differences(sent: Any, received: Any, field: str = "") -> Iterator[Differenc
     elif isinstance(sent, str) and sent != received:
         yield Difference(field, sent, received, signature(sent, received))
     elif sent != received:
-        yield Difference(field, loose.dump(sent), loose.dump(received))
+        yield Difference(field, lenient_json.dump(sent), lenient_json.dump(received))
 
 
 def signature(sent: str, received: str) -> str:
@@ -141,7 +141,7 @@ def _rewritten(sent: str, received: str) -> str:
     if received in (sent.lower(), sent.upper()):
         return "its letter case was changed"
     with suppress(ValueError):
-        if json.loads(sent) == loose.parse_or_none(received):
+        if json.loads(sent) == lenient_json.parse_or_none(received):
             return "it was parsed as JSON and written again"
     return ""
 

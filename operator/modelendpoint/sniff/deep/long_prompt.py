@@ -1,7 +1,7 @@
 """The check `long-prompt`: whether the server reads all of a long prompt. Some cut it and answer as if they had not."""
 
 from modelendpoint.api.reasons import Reason
-from modelendpoint.sniff import loose
+from modelendpoint.sniff import lenient_json
 from modelendpoint.sniff.conversation import Conversation, prompt_for
 from modelendpoint.sniff.deep import orders, prompts, trials
 from modelendpoint.sniff.deep.attempt import Attempt
@@ -60,7 +60,7 @@ def _least_count(session: Session, filler: str) -> float:
     """A route that counted few tokens for the first turn's size may do so here too."""
     word, first_reply = session.first_turn
     first_request = request_for(session.connection, Conversation([prompt_for(word)]))
-    tokens_per_char = first_reply.usage.input_tokens / len(loose.dump(first_request.body))
+    tokens_per_char = first_reply.usage.input_tokens / len(lenient_json.dump(first_request.body))
     return WHOLE_SHARE * len(filler) * min(tokens_per_char, 1 / 4)
 
 

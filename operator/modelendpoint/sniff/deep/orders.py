@@ -7,10 +7,10 @@ import json
 from collections.abc import Callable
 from typing import NamedTuple
 
-from modelendpoint.harness.connection import Connection
+from modelendpoint.harness.base import Connection
 from modelendpoint.sniff.agent import BASH, EDIT, READ, WRITE
 from modelendpoint.sniff.conversation import new_numbers
-from modelendpoint.sniff.loose import Json
+from modelendpoint.sniff.lenient_json import Json
 
 LONG_REPLY_CHARS = 9600
 # The long text takes about three characters a token in real tokenizers. This leaves room to spare.

@@ -3,7 +3,7 @@
 from random import Random
 
 from modelendpoint.api.checks import DEFAULT_PROMPT_TOKENS
-from modelendpoint.harness.connection import Connection
+from modelendpoint.harness.base import Connection
 from modelendpoint.sniff.deep.orders import TOKENS_OF_THE_TOOLS, Order
 
 # Firewalls' stock rules take lines like these for attacks. None of them is one.

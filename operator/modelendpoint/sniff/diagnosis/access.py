@@ -1,7 +1,7 @@
 """Who is let in: the key, its credit, and the place that the request comes from."""
 
 from modelendpoint.api.reasons import Reason
-from modelendpoint.harness.connection import Connection
+from modelendpoint.harness.base import Connection
 from modelendpoint.sniff.answers import Network, Refusal
 from modelendpoint.sniff.diagnosis.network import NETWORK_FIXES, answered
 from modelendpoint.sniff.diagnosis.wordings import Says, fix_for, says

@@ -5,9 +5,9 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from urllib.parse import urlsplit
 
-from modelendpoint.api.harnesses import ABILITIES, MOCA
+from modelendpoint.api.harnesses import CAPABILITIES
 from modelendpoint.api.reasons import Reason
-from modelendpoint.harness.connection import Connection
+from modelendpoint.harness.base import Connection
 from modelendpoint.sniff.answers import Answer, Foreign, Refusal, error_words
 from modelendpoint.sniff.diagnosis import variants
 from modelendpoint.sniff.diagnosis.network import answered
@@ -123,7 +123,8 @@ async def find_address(session: Session, finding: Finding) -> Finding | None:
             return Finding(Reason.WRONG_PATH, finding.message, f"Set baseURL: {base_url} (it answers there).")
     for protocol in ("openai-completions", "anthropic", "openai-responses"):
         base_url = _base_urls(connection.base_url, protocol)[0]
-        other = replace(connection, protocol=protocol, base_url=base_url, harness=MOCA)
+        speaker = next(name for name, harness in CAPABILITIES.items() if protocol in harness.protocols)
+        other = replace(connection, protocol=protocol, base_url=base_url, harness=speaker)
         if protocol != connection.protocol and variants.accepted(await _try(session, other)):
             message = f"The route speaks {protocol}, not {connection.protocol}. {finding.message}"
             fix = f"Set protocol: {protocol} and baseURL: {base_url}"
@@ -132,7 +133,7 @@ async def find_address(session: Session, finding: Finding) -> Finding | None:
 
 
 def _if_spoken(connection: Connection, protocol: str, fix: str) -> str:
-    if protocol in ABILITIES[connection.harness].protocols:
+    if protocol in CAPABILITIES[connection.harness].protocols:
         return fix
     return (
         f"The harness {connection.harness} cannot speak {protocol}. Upgrade the server to one that has "

@@ -3,7 +3,7 @@
 import re
 
 from modelendpoint.api.reasons import Reason
-from modelendpoint.harness.connection import Connection
+from modelendpoint.harness.base import Connection
 from modelendpoint.sniff.answers import Refusal
 from modelendpoint.sniff.conversation import Conversation
 from modelendpoint.sniff.diagnosis import content, limits, tools, variants

@@ -1,8 +1,8 @@
 """Limits that do not fit the server, and the ones that would."""
 
 from modelendpoint.api.reasons import Reason
-from modelendpoint.harness.connection import Connection
-from modelendpoint.sniff import loose
+from modelendpoint.harness.base import Connection
+from modelendpoint.sniff import lenient_json
 from modelendpoint.sniff.answers import Refusal
 from modelendpoint.sniff.diagnosis import variants, wordings
 from modelendpoint.sniff.diagnosis.follow_ups import passes
@@ -47,7 +47,7 @@ async def explain(session: Session, refusal: Refusal, tokens_that_pass: int | No
 async def explain_token_field(session: Session, request: Request, refusal: Refusal, field: str) -> Finding:
     """The request passes without this limit on the reply. Where the server states none, halve ours until it passes."""
     if not wordings.stated_size(refusal, wordings.STATED_WINDOW + wordings.STATED_OUTPUT):
-        tokens = loose.count(request.body[field])
+        tokens = lenient_json.count(request.body[field])
         while (tokens := tokens // 2) >= variants.FEW_TOKENS:
             if await passes(session, variants.with_fields(request, **{field: tokens}), refusal):
                 return await explain(session, refusal, tokens)

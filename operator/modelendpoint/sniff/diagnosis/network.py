@@ -3,7 +3,7 @@
 from urllib.parse import urlsplit
 
 from modelendpoint.api.reasons import Reason
-from modelendpoint.harness.connection import Connection
+from modelendpoint.harness.base import Connection
 from modelendpoint.sniff.answers import NO_STATUS, Network, NoAnswer, Refusal
 from modelendpoint.sniff.diagnosis.wordings import Says, fix_for, says
 from modelendpoint.sniff.redact import quote

@@ -5,7 +5,7 @@ wrong. After it the address, the key and the fields are known to be good, and on
 """
 
 from modelendpoint.api.reasons import Reason
-from modelendpoint.harness.connection import Connection
+from modelendpoint.harness.base import Connection
 from modelendpoint.sniff.answers import NO_STATUS, Answer, Foreign, NoAnswer, Refusal, refusal_in
 from modelendpoint.sniff.diagnosis import (
     access,

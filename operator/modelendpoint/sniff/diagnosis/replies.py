@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, replace
 
-from modelendpoint.api.harnesses import ABILITIES
+from modelendpoint.api.harnesses import CAPABILITIES
 from modelendpoint.api.reasons import Reason
-from modelendpoint.harness.connection import Connection
-from modelendpoint.sniff import bounds, loose
+from modelendpoint.harness.base import Connection
+from modelendpoint.sniff import bounds, lenient_json
 from modelendpoint.sniff.agent import BASH, TOOLS
 from modelendpoint.sniff.answers import error_words
 from modelendpoint.sniff.arguments import objection_to, repaired
@@ -124,7 +124,7 @@ def flaw_in_parallel_calls(reply: Reply, words: list[str]) -> str:
 
 
 def takes_extra_body(connection: Connection) -> bool:
-    return connection.protocol in ABILITIES[connection.harness].extra_body
+    return connection.protocol in CAPABILITIES[connection.harness].extra_body
 
 
 def _thinking_off(connection: Connection) -> str:
@@ -134,7 +134,8 @@ def _thinking_off(connection: Connection) -> str:
 def _ran_out_of_tokens(connection: Connection, reply: Reply) -> bool:
     # llama.cpp's Responses stream says `completed` for a reply that it cut.
     return (
-        reply.truncated or 0 < loose.count(connection.extra_body.get("max_output_tokens")) <= reply.usage.output_tokens
+        reply.truncated
+        or 0 < lenient_json.count(connection.extra_body.get("max_output_tokens")) <= reply.usage.output_tokens
     )
 
 
@@ -205,7 +206,7 @@ def _bad_call(call: Part, tool: str) -> Miss:
         lossy = tool.startswith(call.name)
     else:
         flaw, lossy = _flaw_in_arguments(call)
-        if call.text.strip() and loose.OBJECT_AS_TEXT not in call.text:
+        if call.text.strip() and lenient_json.OBJECT_AS_TEXT not in call.text:
             flaw += f": {quote(call.text, SAMPLE)}"
     return Miss(Finding(Reason.MALFORMED_TOOL_CALL, f"The tool call {flaw}.", PARSER_FIX), lossy)
 
@@ -215,14 +216,14 @@ def _flaw_in_arguments(call: Part) -> tuple[str, bool]:
     text = call.text
     if text.strip() in ("", "{}"):
         return "has empty arguments", True
-    if loose.OBJECT_AS_TEXT in text:
+    if lenient_json.OBJECT_AS_TEXT in text:
         return "has its arguments as an object, not as a string of JSON", False
     try:
-        arguments = loose.parse(repaired(text))
+        arguments = lenient_json.parse(repaired(text))
     except bounds.BoundExceeded as error:
         return f"has arguments that are {error}", False
     except ValueError:
-        first, rest = loose.split_first(text)
+        first, rest = lenient_json.split_first(text)
         if text.count('"command"') > 1 or text.count('"path"') > 1:
             return "has its arguments sent twice", False
         if first.startswith("{") and rest:

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from modelendpoint.api.harnesses import MOCA
-from modelendpoint.harness.connection import Connection
+from modelendpoint.harness.base import Connection
 from modelendpoint.harness.padding import without_keys
-from modelendpoint.sniff import loose
+from modelendpoint.harness.registry import profile_of
+from modelendpoint.sniff import lenient_json
 from modelendpoint.sniff.answers import Answer, Foreign
 from modelendpoint.sniff.conversation import Conversation
-from modelendpoint.sniff.loose import Json
+from modelendpoint.sniff.lenient_json import Json
 from modelendpoint.sniff.protocols import COMMON_HEADERS, anthropic, request_for
 from modelendpoint.sniff.protocols.base import Request
 from modelendpoint.sniff.reply import Break, Reply
@@ -66,7 +66,7 @@ def without(connection: Connection, request: Request, names: Iterable[str]) -> R
             body["tools"] = [tool for tool in body["tools"] if TOOL_KIND + _kind_of(tool) != name]
         elif name.startswith(ROLE):
             body[history] = [message for message in body[history] if f"{ROLE}`{message.get('role')}`" != name]
-        elif name == OWN_HEADERS and connection.harness != MOCA:
+        elif name == OWN_HEADERS and profile_of(connection).sends_identifying_headers:
             needed = {BETA_HEADER, *anthropic.VERSION, *connection.headers}
             headers = COMMON_HEADERS | {key: value for key, value in headers.items() if key in needed}
         elif name == BETA_HEADER:
@@ -98,7 +98,7 @@ def greeting(connection: Connection, padding: str = "") -> Request:
 
 def size(request: Request) -> int:
     """The bytes of its body."""
-    return len(loose.dump(request.body).encode(errors="backslashreplace"))
+    return len(lenient_json.dump(request.body).encode(errors="backslashreplace"))
 
 
 def padded(connection: Connection, total_bytes: int) -> Request:
@@ -108,8 +108,8 @@ def padded(connection: Connection, total_bytes: int) -> Request:
 
 def has_result(request: Request) -> bool:
     """Whether its history holds the result of a call."""
-    messages = loose.objects(request.body.get("input") or request.body.get("messages"))
-    parts = [part for message in messages for part in loose.objects(message.get("content"))]
+    messages = lenient_json.objects(request.body.get("input") or request.body.get("messages"))
+    parts = [part for message in messages for part in lenient_json.objects(message.get("content"))]
     return any(one.get("role") == "tool" or one.get("type") in RESULT_TYPES for one in [*messages, *parts])
 
 

@@ -1,17 +1,17 @@
 """The three protocols, without I/O: a conversation becomes a request, and events become a Reply.
 
-Each protocol's `body` and `headers` are moca's. Any other harness shapes the protocol's bare body in its own module.
+A protocol writes only the minimal body. Each harness turns that into its client's request.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from modelendpoint import __version__
-from modelendpoint.harness.connection import Connection
-from modelendpoint.harness.registry import HARNESSES, habits_of
-from modelendpoint.sniff import loose
+from modelendpoint.harness.base import Connection
+from modelendpoint.harness.registry import HARNESSES, profile_of
+from modelendpoint.sniff import lenient_json
 from modelendpoint.sniff.conversation import SYSTEM_PROMPT, Conversation
-from modelendpoint.sniff.loose import Json
+from modelendpoint.sniff.lenient_json import Json
 from modelendpoint.sniff.protocols import anthropic, completions, responses
 from modelendpoint.sniff.protocols.base import Reader, Request
 from modelendpoint.sniff.reply import Reply
@@ -28,8 +28,6 @@ COMMON_HEADERS = {
 class Protocol:
     path: str
     models_path: str
-    headers: Callable[[Connection], dict[str, str]]
-    body: Callable[[Connection, Conversation], Json]
     reader: Callable[[Connection], Reader]
     read_whole: Callable[[Json], Reply]
     """The text, the calls and the usage of an unstreamed reply."""
@@ -40,27 +38,21 @@ PROTOCOLS = {
     "anthropic": Protocol(
         "/v1/messages",
         "/v1/models",
-        anthropic.headers,
-        anthropic.body,
-        lambda connection: anthropic.Reader(connection.oauth, habits_of(connection)),
+        lambda connection: anthropic.MessagesReader(connection.oauth, profile_of(connection)),
         anthropic.read_whole,
         anthropic.bare_body,
     ),
     "openai-completions": Protocol(
         "/chat/completions",
         "/models",
-        completions.headers,
-        completions.body,
-        lambda connection: completions.Reader(habits_of(connection)),
+        lambda connection: completions.ChatReader(profile_of(connection)),
         completions.read_whole,
         completions.bare_body,
     ),
     "openai-responses": Protocol(
         "/responses",
         "/models",
-        responses.headers,
-        responses.body,
-        lambda connection: responses.Reader(habits_of(connection)),
+        lambda connection: responses.ResponsesReader(profile_of(connection)),
         responses.read_whole,
         responses.bare_body,
     ),
@@ -76,15 +68,12 @@ def headers_for(connection: Connection) -> dict[str, str]:
 def request_for(connection: Connection, conversation: Conversation) -> Request:
     """With the full system prompt, it is as large as the harness's first request."""
     protocol, shape = PROTOCOLS[connection.protocol], HARNESSES[connection.harness].shape
-    if shape:
-        bare = protocol.bare_body(connection, conversation)
-        body, own, query = shape(connection, bare, conversation.system == SYSTEM_PROMPT)
-        # Gateways tell clients apart by the start of this header, and their owners by its end.
-        own["user-agent"] += f" {COMMON_HEADERS['user-agent']}"
-        headers = (anthropic.VERSION if connection.protocol == "anthropic" else {}) | own | connection.headers
-    else:
-        body, headers, query = protocol.body(connection, conversation), protocol.headers(connection), ""
-    given = COMMON_HEADERS | headers
+    bare = protocol.bare_body(connection, conversation)
+    body, own, query, forced = shape(connection, bare, conversation.system == SYSTEM_PROMPT)
+    # Gateways tell clients apart by the start of this header, and their owners by its end.
+    own["user-agent"] = f"{own.get('user-agent', '')} {COMMON_HEADERS['user-agent']}".lstrip()
+    version = anthropic.VERSION if connection.protocol == "anthropic" else {}
+    given = COMMON_HEADERS | version | own | connection.headers | dict(forced)
     last_spelling = {name.lower(): name for name in given}
     headers = {name: given[name] for name in last_spelling.values()}
     return Request(
@@ -94,8 +83,8 @@ def request_for(connection: Connection, conversation: Conversation) -> Request:
 
 def protocol_of(document: str) -> str | None:
     """The protocol to which an event or an unstreamed reply belongs."""
-    fields = loose.obj(loose.parse_or_none(document))
-    kind = loose.string(fields.get("type"))
+    fields = lenient_json.obj(lenient_json.parse_or_none(document))
+    kind = lenient_json.string(fields.get("type"))
     if "choices" in fields:
         return "openai-completions"
     if kind.startswith("response.") or fields.get("object") == "response":

@@ -2,21 +2,16 @@
 
 from typing import Any
 
-from modelendpoint.harness.base import MOCA_HABITS, Connection, Habits
+from modelendpoint.harness.base import ClientProfile, Connection
 from modelendpoint.sniff import conversation as said
-from modelendpoint.sniff import loose
+from modelendpoint.sniff import lenient_json
 from modelendpoint.sniff.agent import TOOLS
-from modelendpoint.sniff.loose import Json, count, obj, objects, string
+from modelendpoint.sniff.lenient_json import Json, count, obj, objects, string
 from modelendpoint.sniff.protocols import base
-from modelendpoint.sniff.protocols.base import Draft, required
+from modelendpoint.sniff.protocols.base import PartialPart, required
 from modelendpoint.sniff.reply import Break, BrokenStream, Kind, Part, Reply, Usage
 
 VERSION = {"anthropic-version": "2023-06-01"}
-CACHE_CONTROL = {"cache_control": {"type": "ephemeral"}}
-# With an OAuth token the harness's client sends these, and capitalises the tools' names.
-OAUTH_BETAS = ["claude-code-20250219", "oauth-2025-04-20"]
-OAUTH_HEADERS = {"user-agent": "claude-cli/2.1.75", "x-app": "cli"}
-OAUTH_SYSTEM_PROMPT = "You are Claude Code, Anthropic's official CLI for Claude."
 
 EVENTS = (
     "message_start",
@@ -36,22 +31,8 @@ DELTAS: dict[str, tuple[Kind, str]] = {
 REDACTED = "redacted_thinking"
 
 
-def headers(connection: Connection) -> dict[str, str]:
-    betas = [
-        *OAUTH_BETAS * connection.oauth,
-        *["fine-grained-tool-streaming-2025-05-14"] * connection.gateway,
-        "interleaved-thinking-2025-05-14",
-    ]
-    return {
-        **VERSION,
-        **connection.headers,
-        "anthropic-dangerous-direct-browser-access": "true",
-        "anthropic-beta": ",".join(betas),
-        **(OAUTH_HEADERS if connection.oauth else {}),
-    }
-
-
 def bare_body(connection: Connection, conversation: said.Conversation) -> Json:
+    # With an OAuth token, Anthropic expects the tools' names to be capitalised as Claude Code's are.
     names = {name: name.capitalize() if connection.oauth else name for name in TOOLS}
     return {
         "model": connection.model,
@@ -64,22 +45,6 @@ def bare_body(connection: Connection, conversation: said.Conversation) -> Json:
             for tool in TOOLS.values()
         ],
     }
-
-
-def body(connection: Connection, conversation: said.Conversation) -> Json:
-    bare = bare_body(connection, conversation)
-    bare["messages"][-1]["content"][-1] |= CACHE_CONTROL
-    tools = [tool | {"input_schema": _schema(tool["input_schema"])} for tool in bare["tools"]]
-    if not connection.gateway:
-        tools = [tool | {"eager_input_streaming": True} for tool in tools]
-        tools[-1] |= CACHE_CONTROL
-    system = [*[{"type": "text", "text": OAUTH_SYSTEM_PROMPT}] * connection.oauth, *bare["system"]]
-    return bare | {"system": [part | CACHE_CONTROL for part in system], "tools": tools, "tool_choice": {"type": "auto"}}
-
-
-def _schema(parameters: Json) -> Json:
-    """In this protocol Pi passes on no other keyword of the outermost object."""
-    return {key: parameters[key] for key in ("type", "properties", "required")}
 
 
 def _message(message: said.Message, names: dict[str, str]) -> Json:
@@ -116,7 +81,7 @@ def read_whole(response: Json) -> Reply:
     parts = []
     for block in objects(response.get("content")):
         if block.get("type") == "tool_use":
-            name, arguments = string(block.get("name")), loose.dump(block.get("input"))
+            name, arguments = string(block.get("name")), lenient_json.dump(block.get("input"))
             parts.append(Part("call", arguments, string(block.get("id")), name.lower() if name.istitle() else name))
         elif block.get("type") == "text":
             parts.append(Part("text", string(block.get("text"))))
@@ -129,11 +94,11 @@ def _usage(usage: Json) -> Usage:
     return Usage(fresh + cached, count(usage.get("output_tokens")), cached)
 
 
-class Reader(base.Reader):
+class MessagesReader(base.Reader):
     takes_unterminated_event = True
 
-    def __init__(self, oauth: bool = False, habits: Habits = MOCA_HABITS) -> None:
-        super().__init__(habits)
+    def __init__(self, oauth: bool, profile: ClientProfile) -> None:
+        super().__init__(profile)
         self._oauth = oauth
         self._started = self._heard = self._unnamed = False
         self._stop_reason = ""
@@ -169,13 +134,13 @@ class Reader(base.Reader):
                 self.ended = True
 
     def _count(self, holder: Json, event: str) -> None:
-        usage = required(holder, "usage", event) if self.habits.needs_usage else obj(holder.get("usage"))
+        usage = required(holder, "usage", event) if self.profile.needs_usage else obj(holder.get("usage"))
         names = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
         self._counts |= {name: count(usage[name]) for name in names if usage.get(name) is not None}
         self.usage = _usage(self._counts)
 
     def _start_block(self, block: Json, event: Json) -> None:
-        if self.habits.needs_frames and not (self._started and isinstance(event.get("index"), int)):
+        if self.profile.needs_frames and not (self._started and isinstance(event.get("index"), int)):
             raise BrokenStream(Break.INVALID, "a block has no `index`, or comes before `message_start`")
         match block.get("type"):
             case "text" | "thinking" as kind:
@@ -186,8 +151,8 @@ class Reader(base.Reader):
                 name = string(block.get("name"))
                 if self._oauth and name.lower() in TOOLS:
                     name = name.lower()
-                self._inputs[len(self.drafts)] = self.keep(loose.dump(block.get("input", {})))
-                self.start("call", loose.js_text(block, "id") if block.get("id") is not None else None, name)
+                self._inputs[len(self.drafts)] = self.keep(lenient_json.dump(block.get("input", {})))
+                self.start("call", lenient_json.js_text(block, "id") if block.get("id") is not None else None, name)
             case _:
                 return
         self._indexes.append(self._index(event))
@@ -204,46 +169,46 @@ class Reader(base.Reader):
         return self._indexes.index(index) if index in self._indexes else None
 
     def _add_delta(self, delta: Json, position: int | None) -> None:
-        if position is None and self.habits.retries_unstreamed:
+        if position is None and self.profile.retries_unstreamed:
             raise BrokenStream(Break.INVALID, "a delta belongs to no block that has started")
         if position is None:
             return
-        draft: Draft = self.drafts[position]
+        draft: PartialPart = self.drafts[position]
         kind, field = DELTAS.get(string(delta.get("type")), (None, ""))
         if kind == draft.kind:
             self._inputs.pop(position, None)
-            self.append(draft, loose.js_text(delta, field))
+            self.append(draft, lenient_json.js_text(delta, field))
         elif delta.get("type") == "signature_delta" and draft.kind == "thinking":
-            draft.echo += self.keep(loose.js_text(delta, "signature"))
+            draft.echo += self.keep(lenient_json.js_text(delta, "signature"))
 
     def _stop_block(self, position: int | None) -> None:
         if position is not None:
             self._indexes[position] = None
             self._stopped.add(position)
-            if not self.habits.takes_opening_input:
+            if not self.profile.reads_opening_input:
                 self._inputs.pop(position, None)
 
     def _set_stop_reason(self, delta: Json) -> None:
-        if not loose.truthy(delta.get("stop_reason")):
+        if not lenient_json.truthy(delta.get("stop_reason")):
             return
-        reason = self._stop_reason = loose.js_text(delta, "stop_reason")
+        reason = self._stop_reason = lenient_json.js_text(delta, "stop_reason")
         withheld = reason in ("refusal", "sensitive")
-        if withheld or (reason not in STOP_REASONS and self.habits.checks_ending):
+        if withheld or (reason not in STOP_REASONS and self.profile.checks_ending):
             kind = Break.FILTERED if withheld else Break.INVALID
             raise BrokenStream(kind, f"the harness takes the stop reason `{reason}` for an error")
 
     def finish(self) -> None:
         if not self._heard and self._unnamed:
             raise BrokenStream(Break.INVALID, "its events have no `event:` lines, so the harness ignores them all")
-        ended = self.ended or (self._stop_reason and not self.habits.checks_ending)
+        ended = self.ended or (self._stop_reason and not self.profile.checks_ending)
         if not self._heard or (self._started and not ended):
             raise BrokenStream(Break.CUT, "the stream ended without `message_stop`")
         for position, arguments in self._inputs.items():
             self.drafts[position].buffer.write(arguments)
-        if self.habits.needs_block_stop:
+        if self.profile.needs_block_stop:
             self.drafts = [draft for at, draft in enumerate(self.drafts) if at in self._stopped or draft.kind != "call"]
         self.truncated = self._stop_reason == "max_tokens"
         if self._stop_reason == "tool_use":
             self.lost_call = "the stop reason is `tool_use`, but no call came"
-        if not self._stop_reason and self.habits.checks_ending:
+        if not self._stop_reason and self.profile.checks_ending:
             self.warnings.append("the reply has no stop reason, which newer harness builds reject")

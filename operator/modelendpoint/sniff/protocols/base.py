@@ -5,14 +5,11 @@ from dataclasses import dataclass, field
 from io import StringIO
 from typing import Any
 
-from modelendpoint.harness.base import MOCA_HABITS, Habits
-from modelendpoint.sniff import bounds, loose
+from modelendpoint.harness.base import ClientProfile
+from modelendpoint.sniff import bounds, lenient_json
 from modelendpoint.sniff.arguments import as_taken, objection_to
-from modelendpoint.sniff.loose import Json
+from modelendpoint.sniff.lenient_json import Json
 from modelendpoint.sniff.reply import Break, BrokenStream, Kind, Part, Reply, Usage
-
-# Where a protocol has a key for the server's prompt cache, the harness sends its session's id.
-SESSION_ID = "modelendpoint-sniff"
 
 
 @dataclass(frozen=True)
@@ -26,7 +23,7 @@ class Request:
 
 
 @dataclass(eq=False)
-class Draft:
+class PartialPart:
     """A part that is still arriving."""
 
     kind: Kind
@@ -47,9 +44,9 @@ class Reader(ABC):
     takes_unterminated_event = False
     """Whether a last event counts without the blank line after it."""
 
-    def __init__(self, habits: Habits = MOCA_HABITS) -> None:
-        self.habits = habits
-        self.drafts: list[Draft] = []
+    def __init__(self, profile: ClientProfile) -> None:
+        self.profile = profile
+        self.drafts: list[PartialPart] = []
         self.usage = Usage()
         self.truncated = False
         self.ended = False
@@ -70,7 +67,7 @@ class Reader(ABC):
 
     def reply(self, broken: BrokenStream | None = None) -> Reply:
         return Reply(
-            parts=tuple(as_taken(draft.to_part(), self.habits) for draft in self.drafts),
+            parts=tuple(as_taken(draft.to_part(), self.profile) for draft in self.drafts),
             usage=self.usage,
             truncated=self.truncated,
             broken=broken.kind if broken else None,
@@ -84,19 +81,19 @@ class Reader(ABC):
         calls = [draft.to_part() for draft in self.drafts if draft.kind == "call"]
         return not all(map(objection_to, calls)) if calls else self.has_content
 
-    def start(self, kind: Kind, part_id: str | None = None, name: str = "") -> Draft:
+    def start(self, kind: Kind, part_id: str | None = None, name: str = "") -> PartialPart:
         if len(self.drafts) >= bounds.PARTS:
             raise bounds.BoundExceeded(f"more than {bounds.PARTS} calls and text blocks")
-        self.drafts.append(Draft(kind, part_id and self.keep(part_id), self.keep(name)))
+        self.drafts.append(PartialPart(kind, part_id and self.keep(part_id), self.keep(name)))
         return self.drafts[-1]
 
-    def append(self, draft: Draft, text: str) -> None:
+    def append(self, draft: PartialPart, text: str) -> None:
         draft.buffer.write(self.keep(text))
         self.has_content |= bool(text)
         if draft.kind != "thinking":
             self.written += len(text)
 
-    def rewrite(self, draft: Draft, text: str) -> None:
+    def rewrite(self, draft: PartialPart, text: str) -> None:
         self._kept -= draft.buffer.tell()
         if draft.kind != "thinking":
             self.written -= draft.buffer.tell()
@@ -113,7 +110,7 @@ class Reader(ABC):
 
 def parse_event(data: str) -> Any:
     try:
-        return loose.parse(data)
+        return lenient_json.parse(data)
     except ValueError:
         raise BrokenStream(Break.INVALID, f"an event is not JSON: {data[:1000] or '(it is empty)'}") from None
 
@@ -122,14 +119,14 @@ def required(holder: Json, key: str, event: str) -> Json:
     """A field that the harness's client reads into without looking whether it is there."""
     if holder.get(key) is None:
         raise BrokenStream(Break.INVALID, f"{event} has no `{key}`")
-    return loose.obj(holder[key])
+    return lenient_json.obj(holder[key])
 
 
 def required_list(holder: Json, key: str) -> list[Json]:
     """A field that the harness's client walks through without looking at what it is."""
     if not isinstance(holder.get(key), list) or None in holder[key]:
         raise BrokenStream(Break.INVALID, f"`{key}` is not a list of objects")
-    return loose.objects(holder[key])
+    return lenient_json.objects(holder[key])
 
 
 class OpenAIReader(Reader):
@@ -141,10 +138,10 @@ class OpenAIReader(Reader):
         if self._done or data.startswith("[DONE]"):
             self._done = self.ended = True
             return
-        if self.habits.skips_bad_events and loose.parse_or_none(data) is None:
+        if self.profile.skips_bad_events and lenient_json.parse_or_none(data) is None:
             return
         event = parse_event(data)
-        if loose.truthy(loose.obj(event).get("error")):
+        if lenient_json.truthy(lenient_json.obj(event).get("error")):
             raise BrokenStream(Break.ERROR, data)
         self.take(event)
 

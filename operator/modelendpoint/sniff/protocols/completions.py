@@ -2,41 +2,17 @@
 
 from typing import Any
 
-from modelendpoint.harness.base import MOCA_HABITS, Connection, Habits
+from modelendpoint.harness.base import ClientProfile, Connection
 from modelendpoint.sniff import conversation as said
-from modelendpoint.sniff import loose
+from modelendpoint.sniff import lenient_json
 from modelendpoint.sniff.agent import TOOLS
-from modelendpoint.sniff.loose import Json, count, obj, objects, string, truthy
-from modelendpoint.sniff.protocols.base import SESSION_ID, Draft, OpenAIReader, required_list
+from modelendpoint.sniff.lenient_json import Json, count, obj, objects, string, truthy
+from modelendpoint.sniff.protocols.base import OpenAIReader, PartialPart, required_list
 from modelendpoint.sniff.reply import Break, BrokenStream, Kind, Part, Reply, Usage
 
-# The harness leaves fields out when the base URL contains one of these.
-NO_STRICT = (
-    "api.together.ai",
-    "api.together.xyz",
-    "api.moonshot.",
-    "gateway.ai.cloudflare.com",
-    "integrate.api.nvidia.com",
-)
-NO_STORE = (
-    *NO_STRICT,
-    "api.z.ai",
-    "open.bigmodel.cn",
-    "cerebras.ai",
-    "api.x.ai",
-    "chutes.ai",
-    "deepseek.com",
-    "opencode.ai",
-    "api.cloudflare.com",
-    "api.ant-ling.com",
-)
 FINISH_REASONS = ("stop", "end", "length", "function_call", "tool_calls")
 FILTER_REASONS = ("content_filter", "refusal")
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_text")
-
-
-def headers(connection: Connection) -> dict[str, str]:
-    return connection.headers
 
 
 def bare_body(connection: Connection, conversation: said.Conversation) -> Json:
@@ -52,21 +28,6 @@ def bare_body(connection: Connection, conversation: said.Conversation) -> Json:
     return {"model": connection.model, "messages": messages, "stream": True, "tools": tools}
 
 
-def body(connection: Connection, conversation: said.Conversation) -> Json:
-    fields = bare_body(connection, conversation)
-    for message in fields["messages"]:
-        if message["role"] == "user":
-            message["content"] = [{"type": "text", "text": message["content"]}]
-    if not any(host in connection.base_url for host in NO_STRICT):
-        for tool in fields["tools"]:
-            tool["function"]["strict"] = False
-    if "api.openai.com" in connection.base_url:
-        fields["prompt_cache_key"] = SESSION_ID
-    if not any(host in connection.base_url for host in NO_STORE):
-        fields["store"] = False
-    return fields | {"stream_options": {"include_usage": True}, "tool_choice": "auto"}
-
-
 def _assistant(reply: Reply) -> Json:
     text = reply.text_of("text")
     message: Json = {"role": "assistant", "content": text if text.strip() else None}
@@ -77,11 +38,11 @@ def _assistant(reply: Reply) -> Json:
         {
             "id": call.id or "",
             "type": "function",
-            "function": {"name": call.name, "arguments": loose.dump(said.arguments_of(call))},
+            "function": {"name": call.name, "arguments": lenient_json.dump(said.arguments_of(call))},
         }
         for call in reply.calls
     ]
-    if details := [loose.parse(call.echo) for call in reply.calls if call.echo]:
+    if details := [lenient_json.parse(call.echo) for call in reply.calls if call.echo]:
         message["reasoning_details"] = details
     return message
 
@@ -102,13 +63,13 @@ def _usage(usage: Json) -> Usage:
     return Usage(count(usage.get("prompt_tokens")), count(usage.get("completion_tokens")), count(cached))
 
 
-class Reader(OpenAIReader):
-    def __init__(self, habits: Habits = MOCA_HABITS) -> None:
-        super().__init__(habits)
+class ChatReader(OpenAIReader):
+    def __init__(self, profile: ClientProfile) -> None:
+        super().__init__(profile)
         self._finish_reason = ""
-        self._prose: dict[Kind, Draft] = {}
-        self._by_index: dict[float, Draft] = {}
-        self._by_id: dict[str, Draft] = {}
+        self._prose: dict[Kind, PartialPart] = {}
+        self._by_index: dict[float, PartialPart] = {}
+        self._by_id: dict[str, PartialPart] = {}
 
     def take(self, event: Any) -> None:
         chunk = obj(event)
@@ -116,10 +77,10 @@ class Reader(OpenAIReader):
         if usage := obj(chunk.get("usage") or choice.get("usage")):
             self.usage = _usage(usage)
         if truthy(choice.get("finish_reason")):
-            self._finish_reason = loose.js_text(choice, "finish_reason")
+            self._finish_reason = lenient_json.js_text(choice, "finish_reason")
         delta = obj(choice.get("delta"))
         if isinstance(delta.get("content"), str | list) and delta["content"]:
-            self._add_prose("text", loose.js_text(delta, "content"))
+            self._add_prose("text", lenient_json.js_text(delta, "content"))
         if field := next((field for field in REASONING_FIELDS if string(delta.get(field))), None):
             self._add_prose("thinking", delta[field], field)
         if delta.get("function_call"):
@@ -133,7 +94,7 @@ class Reader(OpenAIReader):
         for detail in objects(delta.get("reasoning_details")):
             signed = self._by_id.get(string(detail.get("id")))
             if signed and detail.get("type") == "reasoning.encrypted" and detail.get("data"):
-                signed.echo = self.keep(loose.dump(detail))
+                signed.echo = self.keep(lenient_json.dump(detail))
 
     def _add_prose(self, kind: Kind, text: str, field: str = "") -> None:
         if kind not in self._prose:
@@ -143,10 +104,10 @@ class Reader(OpenAIReader):
 
     def _add_call(self, call: Json) -> None:
         index = call["index"] if type(call.get("index")) in (int, float) else None
-        call_id = loose.js_text(call, "id") if truthy(call.get("id")) else ""
+        call_id = lenient_json.js_text(call, "id") if truthy(call.get("id")) else ""
         function = obj(call.get("function"))
         known = (None if index is None else self._by_index.get(index)) or self._by_id.get(call_id)
-        if self.habits.needs_call_opening and not known and None in (call.get("id"), function.get("name")):
+        if self.profile.needs_call_opening and not known and None in (call.get("id"), function.get("name")):
             raise BrokenStream(Break.INVALID, "the first piece of a call lacks its `id` or its `name`")
         draft = known or self.start("call")
         if index is not None and index not in self._by_index and draft not in self._by_index.values():
@@ -156,12 +117,12 @@ class Reader(OpenAIReader):
         draft.id = draft.id or call_id
         draft.name = draft.name or self.keep(string(function.get("name")))
         if truthy(function.get("arguments")):
-            self.append(draft, loose.js_text(function, "arguments"))
+            self.append(draft, lenient_json.js_text(function, "arguments"))
 
     def finish(self) -> None:
         reason = self._finish_reason
         is_odd = reason not in (*FINISH_REASONS, *FILTER_REASONS)
-        if is_odd and not self.habits.checks_ending and self.looks_whole():
+        if is_odd and not self.profile.checks_ending and self.looks_whole():
             reason = "stop"
         if not reason:
             kind = Break.INVALID if self.ended else Break.CUT
@@ -175,7 +136,7 @@ class Reader(OpenAIReader):
         # Two calls on one index run together. The harness reads the first and never sees the second.
         for draft in self.drafts:
             if sum(known is draft for known in self._by_id.values()) > 1:
-                first, rest = loose.split_first(draft.buffer.getvalue())
+                first, rest = lenient_json.split_first(draft.buffer.getvalue())
                 if first and rest.startswith("{"):
                     self.rewrite(draft, first)
                     self.warnings.append("two calls share one index, so the harness runs only the first")

@@ -2,20 +2,16 @@
 
 from typing import Any
 
-from modelendpoint.harness.base import MOCA_HABITS, Connection, Habits
+from modelendpoint.harness.base import ClientProfile, Connection
 from modelendpoint.sniff import conversation as said
-from modelendpoint.sniff import loose
+from modelendpoint.sniff import lenient_json
 from modelendpoint.sniff.agent import TOOLS
-from modelendpoint.sniff.loose import Json, count, js_text, obj, objects, string
-from modelendpoint.sniff.protocols.base import SESSION_ID, Draft, OpenAIReader, required, required_list
+from modelendpoint.sniff.lenient_json import Json, count, js_text, obj, objects, string
+from modelendpoint.sniff.protocols.base import OpenAIReader, PartialPart, required, required_list
 from modelendpoint.sniff.reply import Break, BrokenStream, Kind, Part, Reply, Usage
 
 STATUSES = ("completed", "incomplete", "in_progress", "queued")
 ID_LENGTH = 64
-
-
-def headers(connection: Connection) -> dict[str, str]:
-    return {**connection.headers, "session_id": SESSION_ID, "x-client-request-id": SESSION_ID}
 
 
 def bare_body(connection: Connection, conversation: said.Conversation) -> Json:
@@ -31,19 +27,13 @@ def bare_body(connection: Connection, conversation: said.Conversation) -> Json:
     return {"model": connection.model, "input": items, "stream": True, "tools": tools}
 
 
-def body(connection: Connection, conversation: said.Conversation) -> Json:
-    bare = bare_body(connection, conversation)
-    tools = [tool | {"strict": False} for tool in bare["tools"]]
-    return bare | {"prompt_cache_key": SESSION_ID, "store": False, "tools": tools, "tool_choice": "auto"}
-
-
 def _items(reply: Reply, position: int) -> list[Json]:
     items: list[Json] = []
     texts = 0
     for part in reply.parts:
         if part.kind == "call":
             call = {"id": part.echo, "call_id": part.id, "name": part.name}
-            items.append({"type": "function_call", **call, "arguments": loose.dump(said.arguments_of(part))})
+            items.append({"type": "function_call", **call, "arguments": lenient_json.dump(said.arguments_of(part))})
         elif part.kind == "text":
             # The harness makes up an id where the server's is empty or too long.
             made_up = f"msg_pi_{position}" + (f"_{texts}" if texts else "")
@@ -59,7 +49,7 @@ def _items(reply: Reply, position: int) -> list[Json]:
                 }
             )
         elif part.echo:
-            items.append(loose.parse(part.echo))
+            items.append(lenient_json.parse(part.echo))
     return items
 
 
@@ -79,18 +69,18 @@ def _usage(usage: Json) -> Usage:
     return Usage(count(usage.get("input_tokens")), count(usage.get("output_tokens")), count(cached))
 
 
-class Reader(OpenAIReader):
+class ResponsesReader(OpenAIReader):
     """The harness ignores `output_index`: every event belongs to the item that was added last."""
 
-    def __init__(self, habits: Habits = MOCA_HABITS) -> None:
-        super().__init__(habits)
-        self._current: Draft | None = None
+    def __init__(self, profile: ClientProfile) -> None:
+        super().__init__(profile)
+        self._current: PartialPart | None = None
         self._completed = False
         self._status = ""
         self._flaw = ""  # Of the open message. The harness trips over it only when a part is added.
         # Arguments that came with a call's item. They count only once a later event continues the call.
         self._opening = ""
-        self._finished_calls: list[Draft] = []
+        self._finished_calls: list[PartialPart] = []
 
     def take(self, data: Any) -> None:
         event = required({"data": data}, "data", "an event")
@@ -121,9 +111,9 @@ class Reader(OpenAIReader):
             case "response.completed" | "response.incomplete":
                 self._complete(obj(event.get("response")), name)
             case "error" | "response.failed":
-                raise BrokenStream(Break.ERROR, loose.dump(obj(event.get("response")).get("error") or event))
+                raise BrokenStream(Break.ERROR, lenient_json.dump(obj(event.get("response")).get("error") or event))
 
-    def _open(self, kind: Kind) -> Draft | None:
+    def _open(self, kind: Kind) -> PartialPart | None:
         return self._current if self._current and self._current.kind == kind else None
 
     def _add_item(self, item: Json) -> None:
@@ -132,28 +122,28 @@ class Reader(OpenAIReader):
             case "reasoning":
                 self._current = self.start("thinking")
             case "message":
-                if loose.truthy(item.get("content")) and not isinstance(item["content"], list):
+                if lenient_json.truthy(item.get("content")) and not isinstance(item["content"], list):
                     self._flaw = "a message opens with a `content` that is not a list"
                 self._current = self.start("text")
             case "function_call":
                 call_id, item_id = f"{js_text(item, 'call_id')}|{js_text(item, 'id')}".split("|")[:2]
                 self._current = self.start("call", call_id, string(item.get("name")))
                 self._current.echo = self.keep(item_id)
-                self._opening = js_text(item, "arguments") if loose.truthy(item.get("arguments")) else ""
+                self._opening = js_text(item, "arguments") if lenient_json.truthy(item.get("arguments")) else ""
 
-    def _continue_call(self, draft: Draft, arguments: str) -> None:
+    def _continue_call(self, draft: PartialPart, arguments: str) -> None:
         self.append(draft, self._opening + arguments)
         self._opening = ""
 
     def _end_item(self, item: Json) -> None:
         kind = item.get("type")
-        if self.habits.reads_finished_items:
+        if self.profile.reads_finished_items:
             self._take_finished(item)
         if kind == "reasoning" and (draft := self._open("thinking")):
             lists = [required_list(item, key) for key in ("summary", "content") if item.get(key) is not None]
             if text := "\n\n".join(string(piece.get("text")) for piece in next(filter(None, lists), [])):
                 self.rewrite(draft, text)
-            draft.echo = self.keep(loose.dump(item))
+            draft.echo = self.keep(lenient_json.dump(item))
         elif kind == "message" and (draft := self._open("text")):
             pieces = required_list(item, "content")
             self.rewrite(draft, "".join(string(piece.get("text") or piece.get("refusal")) for piece in pieces))
@@ -162,7 +152,7 @@ class Reader(OpenAIReader):
             draft.echo = item["phase"] if item.get("phase") in ("commentary", "final_answer") else ""
         elif kind == "function_call" and (draft := self._open("call")):
             self._continue_call(draft, "")
-            if not draft.buffer.tell() and loose.truthy(item.get("arguments")):
+            if not draft.buffer.tell() and lenient_json.truthy(item.get("arguments")):
                 self.append(draft, js_text(item, "arguments"))
         elif kind == "function_call":
             self.lost_call = "a call ended that `response.output_item.added` had not opened"
@@ -175,7 +165,7 @@ class Reader(OpenAIReader):
             self._add_item(item)
         if item.get("type") != "function_call":
             return
-        if self.habits.needs_call_status and "status" not in item:
+        if self.profile.needs_call_status and "status" not in item:
             raise BrokenStream(Break.INVALID, "a finished `function_call` has no `status`")
         if not (isinstance(item.get("arguments"), str) and isinstance(item.get("call_id"), str)):
             raise BrokenStream(Break.INVALID, "a finished `function_call` lacks `call_id` or `arguments` as a string")
@@ -192,17 +182,17 @@ class Reader(OpenAIReader):
         self.truncated = name == "response.incomplete" or response.get("status") == "incomplete"
         if _calls(response):
             self.lost_call = self.lost_call or f"the call came only in `{name}`"
-        if name == "response.completed" and loose.truthy(response.get("status")):
+        if name == "response.completed" and lenient_json.truthy(response.get("status")):
             self._status = js_text(response, "status")
 
     def finish(self) -> None:
-        if self._status and self._status not in STATUSES and self.habits.checks_ending:
+        if self._status and self._status not in STATUSES and self.profile.checks_ending:
             raise BrokenStream(Break.INVALID, f"the harness takes the status `{self._status}` for an error")
-        if self.habits.reads_finished_items:
-            usable = [] if self.truncated and self.habits.needs_completed else self._finished_calls
+        if self.profile.reads_finished_items:
+            usable = [] if self.truncated and self.profile.needs_completed else self._finished_calls
             self.drafts = [draft for draft in self.drafts if draft.kind != "call"] + usable
         if self._completed:
             return
-        if self.habits.needs_completed or not self.looks_whole():
+        if self.profile.needs_completed or not self.looks_whole():
             raise BrokenStream(Break.CUT, "the stream ended without `response.completed`")
         self.warnings.append("the stream ends without `response.completed`, so a cut reply would go unnoticed")

@@ -5,66 +5,72 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
+from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.reasons import WorkloadReason
 from modelendpoint.api.status import Status
 from modelendpoint.api.workloads import WorkloadState
 from modelendpoint.controller.events import post
 from modelendpoint.controller.history import History
-from modelendpoint.controller.rollout.active import ActiveConfig
 from modelendpoint.controller.rollout.events import RECOVERED, events_for, last_told, stall_event, trouble_event
-from modelendpoint.controller.rollout.group import Group
-from modelendpoint.controller.rollout.look import Look
+from modelendpoint.controller.rollout.namespace_rollout import NamespaceRollout
+from modelendpoint.controller.rollout.observation import WorkloadObservation
 from modelendpoint.controller.rollout.outages import REMIND_AFTER, OutageEvents
-from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey
-from modelendpoint.controller.runtime.observer import WORKLOADS
+from modelendpoint.controller.runtime.keys import ObjectKey
+from modelendpoint.controller.runtime.snapshot import WORKLOADS
 from modelendpoint.controller.transitions import Event
 from modelendpoint.kube.client import Kube
+from modelendpoint.projection.resolved import ResolvedBinding
 
 
-class News(NamedTuple):
-    active: ActiveConfig
+class PendingEvents(NamedTuple):
+    binding: ResolvedBinding
     key: ObjectKey
     before: WorkloadState | None
-    look: Look
+    seen: WorkloadObservation
     standing: list[Event]
     """Troubles to tell of even if the workload has not changed."""
 
 
-class Announcer:
+class EventRecorder:
     def __init__(self, kube: Kube, history: History, existing: Iterable[ObjectKey]) -> None:
         self._kube, self._history = kube, history
         self._inherited = {key for key in existing if key.resource in WORKLOADS}
         """Workloads that an earlier leader may have told of, until our first look."""
-        self._unsent: defaultdict[EndpointKey, list[News]] = defaultdict(list)
+        self._unsent: defaultdict[EndpointKey, list[PendingEvents]] = defaultdict(list)
         self._standing: dict[ObjectKey, tuple[str, datetime]] = {}
         """The reason of each trouble that lasts, and when it was last told."""
         self._outages = OutageEvents(self._inherited)
 
-    def note(self, group: Group, status: Status, now: datetime) -> None:
+    def note(self, group: NamespaceRollout, status: Status, now: datetime) -> None:
         outages = self._outages.due(group, status, now)
-        for key, look in group.looks.items():
+        for key, seen in group.observed.items():
             standing = [event for event in (self._due(group, key, now), outages.get(key)) if event]
             if key in group.before:
-                news = News(group.active, key, self._told(key, group.before[key], look, status), look, standing)
-                self._unsent[group.active.endpoint].append(news)
+                pending = PendingEvents(
+                    group.binding, key, self._told(key, group.before[key], seen, status), seen, standing
+                )
+                self._unsent[group.binding.endpoint.key].append(pending)
             elif standing:
-                unchanged = look._replace(rewritten=False)
-                self._unsent[group.active.endpoint].append(News(group.active, key, look.state, unchanged, standing))
+                unchanged = seen._replace(sync=seen.sync._replace(rewritten=False))
+                self._unsent[group.binding.endpoint.key].append(
+                    PendingEvents(group.binding, key, seen.state, unchanged, standing)
+                )
 
-    def take(self, endpoint: EndpointKey) -> list[News]:
+    def take(self, endpoint: EndpointKey) -> list[PendingEvents]:
         return self._unsent.pop(endpoint, [])
 
     def forget(self, key: ObjectKey) -> None:
         self._standing.pop(key, None)
         self._outages.forget(key)
 
-    async def tell(self, news: News) -> None:
-        active, key, before, look, standing = news
-        revisions = before.revision if before else None, look.state.revision
-        changes = await self._history.changes(active.source_key, active.source, *revisions) if active.source else []
-        events = list(events_for(active, active.source_title, before, look, changes))
+    async def tell(self, pending: PendingEvents) -> None:
+        binding, key, before, seen, standing = pending
+        revisions = before.revision if before else None, seen.state.revision
+        status = binding.source.status
+        changes = await self._history.changes(binding.source.key, status, *revisions) if status else []
+        events = list(events_for(binding, binding.source_title, before, seen, changes))
         reasons = {event.reason for event in events}
-        await self.send(key, look.uid, events + [event for event in standing if event.reason not in reasons])
+        await self.send(key, seen.uid, events + [event for event in standing if event.reason not in reasons])
 
     async def send(self, key: ObjectKey, uid: str, events: list[Event]) -> None:
         """One after another, so that they read in their order."""
@@ -73,22 +79,24 @@ class Announcer:
         for event in events:
             await post(self._kube, subject | {"uid": uid}, event)
 
-    def _told(self, key: ObjectKey, last: Look | None, look: Look, status: Status) -> WorkloadState | None:
+    def _told(
+        self, key: ObjectKey, last: WorkloadObservation | None, seen: WorkloadObservation, status: Status
+    ) -> WorkloadState | None:
         if key in self._inherited:
             self._inherited.remove(key)
-            return last_told(status, look)
-        return last.state if last and last.uid == look.uid else None
+            return last_told(status, seen)
+        return last.state if last and last.uid == seen.uid else None
 
-    def _due(self, group: Group, key: ObjectKey, now: datetime) -> Event | None:
-        look, tenant = group.looks[key], group.active.tenant
+    def _due(self, group: NamespaceRollout, key: ObjectKey, now: datetime) -> Event | None:
+        seen, tenant = group.observed[key], group.binding.tenant
         # Once the stalled workload is gone, only those that wait for it can show why nothing moves.
-        if key == group.plan.stalled or (look.waiting and group.stalled and not group.plan.stalled):
-            event = stall_event(group, look)
-        elif tenant and not look.is_synced:
-            event = trouble_event(look.state)
+        if key == group.plan.stalled or (seen.sync.waiting and group.stalled and not group.plan.stalled):
+            event = stall_event(group, seen)
+        elif tenant and not seen.sync.is_synced:
+            event = trouble_event(seen.state)
         else:
             told = self._standing.pop(key, None)
-            return RECOVERED if told and told[0] == WorkloadReason.ROLLOUT_STALLED and look.is_synced else None
+            return RECOVERED if told and told[0] == WorkloadReason.ROLLOUT_STALLED and seen.sync.is_synced else None
         reason, time = self._standing.get(key, (None, now))
         if reason == event.reason and not (tenant and now - time > REMIND_AFTER):
             return None

@@ -2,14 +2,14 @@
 
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
+from modelendpoint.api.config import Config
 from modelendpoint.api.reasons import WorkloadReason
-from modelendpoint.api.status import Config
-from modelendpoint.projection import holding
-from modelendpoint.projection.binding import Binding, Obstacle, bind, release
-from modelendpoint.projection.containers import choose_containers
+from modelendpoint.projection import awaiting
+from modelendpoint.projection.binding import Projection, bind, release
+from modelendpoint.projection.containers import Obstacle, choose_containers
 from modelendpoint.projection.kinds import Kind, annotations_of, container_names, labels_of, template_of, with_template
-from modelendpoint.projection.offer import Offer
 from modelendpoint.projection.record import Record, record_of
+from modelendpoint.projection.resolved import ResolvedBinding
 from modelendpoint.projection.safeguards import overridden_safeguards, owners_safeguards
 from modelendpoint.projection.sharing import endpoint_of
 from modelendpoint.projection.template import deviations, undo
@@ -18,27 +18,27 @@ PODS_WAIT = "Its pods are refused until they can get the config."
 
 
 def is_over(kind: Kind, workload: Json) -> bool:
-    if not kind.one_off:
+    if not kind.immutable:
         return False
     status = workload.get("status", {})
     endings = (each for each in status.get("conditions") or [] if each["type"] in ("Complete", "Failed"))
     return status.get("phase") in ("Succeeded", "Failed") or any(each["status"] == "True" for each in endings)
 
 
-def bind_new(kind: Kind, workload: Json, config: Config | None) -> Binding:
+def bind_new(kind: Kind, workload: Json, config: Config | None) -> Projection:
     """Give a new one the config on offer, or none at all: what it has copied from an export could never be repaired."""
     if kind.name == "Pod":
         # A pod of a marked Job keeps the labels that it inherits, since they are what binds it.
-        workload = holding.without_annotation(workload, names.HELD_ANNOTATION, holding.REFUSAL_ANNOTATION)
+        workload = awaiting.without_annotation(workload, names.HELD_ANNOTATION, awaiting.REFUSAL_ANNOTATION)
     template = template_of(kind, workload)
     if config and (record := record_of(template)) and overridden_safeguards(template, config, record.containers):
         workload = release(kind, workload)
-    binding = bind(kind, workload, config, None)
+    projection = bind(kind, workload, config, None)
     # When the webhook is called again after a sidecar was injected, the config is in the right container already.
-    fits = binding.obstacle is None or binding.obstacle.reason == WorkloadReason.CONTAINER_AMBIGUOUS
-    if config and binding.revision == config.revision and fits:
-        return binding
-    return Binding(release(kind, workload), binding.obstacle, None)
+    fits = projection.obstacle is None or projection.obstacle.reason == WorkloadReason.CONTAINER_AMBIGUOUS
+    if config and projection.revision == config.revision and fits:
+        return projection
+    return Projection(release(kind, workload), projection.obstacle, None)
 
 
 def can_be_marked(kind: Kind, stored: Json) -> bool:
@@ -47,11 +47,21 @@ def can_be_marked(kind: Kind, stored: Json) -> bool:
     return bool(is_open) and names.RECORD_ANNOTATION not in annotations_of(template_of(kind, stored))
 
 
-def carried_over(kind: Kind, job: Json, stored: Json) -> Json:
+def updated(kind: Kind, workload: Json, stored: Json) -> Json:
+    """What becomes of an owner's update, which can no longer bring a config."""
+    if not can_be_marked(kind, stored):
+        return _carried_over(kind, workload, stored) if kind.name == "Job" else workload
+    if not endpoint_of(workload, "").name:
+        return release(kind, workload)
+    is_inherited = awaiting.passes_settings_on(kind, workload) and workload["metadata"].get("ownerReferences")
+    return workload if is_inherited else awaiting.marked(kind, workload)
+
+
+def _carried_over(kind: Kind, job: Json, stored: Json) -> Json:
     """Put back the mark or the config that an update has dropped, since a Job's pod template is immutable."""
     template, before = template_of(kind, job), template_of(kind, stored)
-    if holding.is_marked(before):
-        return holding.labelled_as_awaiting(with_template(kind, job, holding.with_mark_of(before, template)))
+    if awaiting.is_marked(before):
+        return awaiting.labelled_as_awaiting(with_template(kind, job, awaiting.with_mark_of(before, template)))
     if labels_of(stored).get(names.BOUND_LABEL) != names.AT_CREATION:
         return job
     restored = bind(kind, job, None, stored).workload
@@ -61,27 +71,29 @@ def carried_over(kind: Kind, job: Json, stored: Json) -> Json:
 def awaits_config(kind: Kind, workload: Json) -> bool:
     """Whether it is a Job whose pods each get its endpoint's config when they are created."""
     template = template_of(kind, workload)
-    return kind.name == "Job" and holding.is_marked(template) and endpoint_of(template, "") == endpoint_of(workload, "")
+    return (
+        kind.name == "Job" and awaiting.is_marked(template) and endpoint_of(template, "") == endpoint_of(workload, "")
+    )
 
 
-def bind_next_pod(kind: Kind, job: Json, offer: Offer) -> Binding:
+def bind_next_pod(kind: Kind, job: Json, binding: ResolvedBinding) -> Projection:
     """A marked Job as if it held what its next pod would get, or why that pod would be refused."""
     annotations = annotations_of(template_of(kind, job))
-    binding = bind(kind, job | {"metadata": job["metadata"] | {"annotations": annotations}}, offer.config, None)
-    if binding.obstacle:
+    projection = bind(kind, job | {"metadata": job["metadata"] | {"annotations": annotations}}, binding.config, None)
+    if projection.obstacle:
         again = f"{PODS_WAIT} A Job's pods cannot be changed, so after a fix to its manifest create it again."
-        return Binding(job, binding.obstacle._replace(message=f"{binding.obstacle.message} {again}"), None)
-    if not binding.revision:
-        return Binding(job, Obstacle(WorkloadReason.PENDING, f"{offer.why_not} {PODS_WAIT}"), None)
-    return binding._replace(workload=with_template(kind, job, template_of(kind, binding.workload)))
+        return Projection(job, projection.obstacle._replace(message=f"{projection.obstacle.message} {again}"), None)
+    if not projection.revision:
+        return Projection(job, Obstacle(WorkloadReason.PENDING, f"{binding.why_not} {PODS_WAIT}"), None)
+    return projection._replace(workload=with_template(kind, job, template_of(kind, projection.workload)))
 
 
-def why_unconfigured(kind: Kind, workload: Json, offer: Offer) -> Obstacle:
+def why_unconfigured(kind: Kind, workload: Json, binding: ResolvedBinding) -> Obstacle:
     """For one that has no config. What would stand in the way again comes first."""
     again = f"A {kind.name} gets its config only when it is created, so create it again."
-    if obstacle := bind(kind, workload, offer.config, None).obstacle:
+    if obstacle := bind(kind, workload, binding.config, None).obstacle:
         return obstacle._replace(message=f"{obstacle.message} {again}")
-    cause = offer.why_not or "The endpoint had no config then, the label came later, or the webhook did not answer."
+    cause = binding.why_not or "The endpoint had no config then, the label came later, or the webhook did not answer."
     return Obstacle(WorkloadReason.NOT_CONFIGURED, f"It was created without the config. {cause} {again}")
 
 

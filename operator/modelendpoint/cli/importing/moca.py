@@ -11,13 +11,9 @@ from modelendpoint.api.spec import KeyRef
 from modelendpoint.cli.importing.container_env import ContainerEnv, is_hidden, secret_in
 from modelendpoint.cli.importing.draft import Draft, NotImportable, may_be_credential
 from modelendpoint.cli.presets import PRESETS
-from modelendpoint.harness.connection import (
-    HEADER_REFERENCE,
-    KEY_VARIABLES,
-    OPENAI_ACCOUNT_HEADERS,
-    PLACEHOLDER_KEY,
-    PROTOCOLS,
-)
+from modelendpoint.harness.base import PLACEHOLDER_KEY
+from modelendpoint.harness.moca import HEADER_REFERENCE, KEY_VARIABLES, PROTOCOLS
+from modelendpoint.harness.sdks import OPENAI_ACCOUNT_HEADERS
 
 _LIMITS = {"contextWindow": "SH_MODEL_CONTEXT_WINDOW", "maxTokens": "SH_MODEL_MAX_TOKENS"}
 

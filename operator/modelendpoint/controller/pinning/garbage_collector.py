@@ -13,12 +13,12 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.names import copy_name
+from modelendpoint.api.names import EndpointKey, copy_name
 from modelendpoint.api.status import Status, status_of
+from modelendpoint.controller.pinning.consumers import pod_specs
 from modelendpoint.controller.pinning.copies import Copies
-from modelendpoint.controller.pinning.holders import pod_specs
 from modelendpoint.controller.runtime import metrics
-from modelendpoint.controller.runtime.keys import EndpointKey, ObjectKey
+from modelendpoint.controller.runtime.keys import ObjectKey
 from modelendpoint.kube.client import ApiError, Kube
 from modelendpoint.kube.resources import ENDPOINTS
 
@@ -35,7 +35,7 @@ class _Unused(NamedTuple):
     next_look: float
 
 
-class Sweeper:
+class GarbageCollector:
     def __init__(self, kube: Kube, copies: Copies) -> None:
         self._kube, self._copies = kube, copies
         self._unused: dict[ObjectKey, _Unused] = {}

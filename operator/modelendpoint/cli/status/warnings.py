@@ -16,7 +16,7 @@ MARGIN_SECONDS = 30
 INTERVALS_UNTIL_STALE = 3
 
 
-def notices(endpoint: Json, carried: dict[str, int], now: datetime) -> Iterator[str]:
+def endpoint_warnings(endpoint: Json, carried: dict[str, int], now: datetime) -> Iterator[str]:
     """`carried` counts the workloads that it has from other endpoints, as their fallback."""
     status, name = status_of(endpoint), endpoint["metadata"]["name"]
     if is_behind(endpoint):

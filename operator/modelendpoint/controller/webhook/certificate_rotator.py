@@ -22,7 +22,7 @@ CHECK_SECONDS = 10
 RETRY_SECONDS = 1
 
 
-class CertificateKeeper:
+class CertificateRotator:
     def __init__(self, kube: Kube, settings: Settings) -> None:
         self._kube, self._settings = kube, settings
         self.context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)

@@ -1,13 +1,16 @@
+from typing import NamedTuple
+
 import pytest
 
 from modelendpoint.api.spec import Rollout
-from modelendpoint.api.status import Status
+from modelendpoint.api.status import Status, Verified
 from modelendpoint.api.workloads import NamespaceState, Wave
-from modelendpoint.controller.webhook.review import review_labelled, review_unlabelled, revision_kept
+from modelendpoint.controller.webhook.warnings import admission_warnings
+from modelendpoint.projection.decision import decide
 from modelendpoint.projection.kinds import kind_of
-from modelendpoint.projection.offer import Offer, absent
-from modelendpoint.projection.sharing import Supply
-from tests.controller.rollout.looks import VERIFIED
+from modelendpoint.projection.stages import revision_to_keep
+from modelendpoint.projection.subject import Subject
+from tests.controller.rollout.observations import MISSING, NOON, VERIFIED, binding_of
 from tests.projection.workloads import (
     BOUND,
     add_container,
@@ -28,8 +31,21 @@ REQUIRE_AUTH = {"name": "SH_REQUIRE_AUTH", "value": "true"}
 UNDO = "revert the edit to ModelEndpoint main"
 
 
+class Review(NamedTuple):
+    workload: dict
+    warnings: list
+    denial: str | None
+
+
+def review_with(binding, manifest, previous):
+    subject = Subject(kind_of(manifest), manifest, previous)
+    decision = decide(binding, subject)
+    return Review(decision.workload, admission_warnings(binding, subject, decision), decision.denial)
+
+
 def review(manifest, previous, offered=NEWER):
-    return review_labelled(kind_of(manifest), manifest, previous, Offer(offered) if offered else absent("main"), None)
+    verified = offered and Verified(**dict(offered), render_version=3, time=NOON)
+    return review_with(binding_of(Status(verified=verified)) if offered else MISSING, manifest, previous)
 
 
 def marked_bound(manifest):
@@ -112,10 +128,7 @@ def test_a_named_revision_that_is_labelled_later_waits():
 def test_a_named_revision_keeps_its_env_without_the_label_until_it_is_renamed():
     previous = review(service("harness-1"), None).workload
 
-    same, renamed = (
-        review_unlabelled(kind_of(previous), service(name, endpoint=None), previous)
-        for name in ("harness-1", "harness-2")
-    )
+    same, renamed = (review_with(None, service(name, endpoint=None), previous) for name in ("harness-1", "harness-2"))
 
     assert (template_of(same.workload), len(same.warnings)) == (template_of(previous), 1)
     assert renamed == (service("harness-2", endpoint=None), [], None)
@@ -127,6 +140,7 @@ def in_waves(*numbers, **state):
 
 
 OLD, NAMED = stored(offered=config("r0")), edited(stored("Service", config("r0")), name_revision("harness-1"))
+STALLED = {"route": "r1", "stalledOn": ["Deployment canary"]}
 STAGES = {
     "no stages": (workload(), OLD, in_waves(0), None, None),
     "two waves": (workload(), OLD, in_waves(0, 1), None, "r0"),
@@ -143,6 +157,14 @@ STAGES = {
     "a named revision in a wave that has started": (service("harness-2"), NAMED, in_waves(0, 1), 1, None),
     "and before that": (service("harness-2"), NAMED, in_waves(-1, 0, wave=-1), None, "r0"),
     "and behind a stall": (service("harness-2"), NAMED, in_waves(0, 1, stalled="Deployment a"), None, "r0"),
+    "a stall whose canary is gone": (workload(), OLD, in_waves(0, unfinished=[STALLED]), None, "r0"),
+    "the way back from a fallback": (
+        workload(),
+        stored(offered=config("f1")),
+        in_waves(0, unfinished=[STALLED], return_revision="r0"),
+        None,
+        "r0",
+    ),
     "and with the last route's waves": (service("harness-2"), NAMED, in_waves(0, 1, route="r0"), None, "r0"),
 }
 
@@ -150,5 +172,5 @@ STAGES = {
 @pytest.mark.parametrize(("manifest", "previous", "state", "limit", "kept"), STAGES.values(), ids=STAGES)
 def test_the_revision_that_an_owners_write_keeps(manifest, previous, state, limit, kept):
     status = Status(verified=VERIFIED, history=["r0", "r1"], namespaces=[state])
-    supply = Supply("n", "main", status, status, rollout=Rollout(maxInFlight=limit))
-    assert revision_kept(kind_of(manifest), manifest, previous, "n", supply, supply.at_home()) == kept
+    binding = binding_of(status, rollout=Rollout(maxInFlight=limit))
+    assert revision_to_keep(binding, Subject(kind_of(manifest), manifest, previous, rollout=state)) == kept

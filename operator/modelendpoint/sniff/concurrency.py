@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 AT_ONCE = 4
 
 
-class Lanes:
+class ConcurrencyLimit:
     def __init__(self) -> None:
         self._open = AT_ONCE
         self._taken = 0

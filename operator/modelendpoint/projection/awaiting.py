@@ -32,7 +32,7 @@ class _Mark(BaseModel):
     annotations: dict[str, str] = {}
 
 
-def is_held(kind: Kind, workload: Json) -> bool:
+def must_wait(kind: Kind, workload: Json) -> bool:
     """Whether it must wait for a config. The pods of a Deployment and its like need not: they roll when it comes."""
     if kind.name != "Pod":
         return kind.name in ("Job", "CronJob")
@@ -58,7 +58,7 @@ def passes_settings_on(kind: Kind, workload: Json) -> bool:
 def marked(kind: Kind, workload: Json) -> Json:
     """Mark a labelled Job or CronJob that has no config. Any other workload is returned as it is."""
     template = template_of(kind, workload)
-    if kind.name == "Pod" or not is_held(kind, workload) or names.RECORD_ANNOTATION in annotations_of(template):
+    if kind.name == "Pod" or not must_wait(kind, workload) or names.RECORD_ANNOTATION in annotations_of(template):
         return workload
     template, settings = unmarked(template), _settings_of(workload)
     # Another webhook may add a sidecar to each pod, which would leave the choice of a container open.

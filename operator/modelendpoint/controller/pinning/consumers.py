@@ -7,11 +7,11 @@ from collections.abc import AsyncIterator
 from http import HTTPStatus
 
 from modelendpoint.api.base import Json
-from modelendpoint.controller.runtime.observer import WORKLOADS
+from modelendpoint.controller.runtime.snapshot import WORKLOADS
 from modelendpoint.kube.client import ApiError, Kube
 from modelendpoint.kube.resources import CONTROLLER_REVISIONS, REPLICA_SETS, Resource
+from modelendpoint.projection.jobs_and_pods import is_over
 from modelendpoint.projection.kinds import annotations_of, template_of
-from modelendpoint.projection.one_offs import is_over
 
 _DEPLOYMENT_REVISION = "deployment.kubernetes.io/revision"
 

@@ -3,15 +3,16 @@
 from datetime import datetime
 
 from modelendpoint.api import names
+from modelendpoint.api.config import Config
 from modelendpoint.api.reasons import WarningReason
-from modelendpoint.api.status import Config, Notice, Status
+from modelendpoint.api.status import Status, StatusWarning
 from modelendpoint.controller.verification import failover
 from modelendpoint.controller.verification.conditions import key_not_confirmed
 from modelendpoint.controller.verification.facts import Facts
 from modelendpoint.harness.render import known_leaks
 
 
-def notices(facts: Facts, status: Status, now: datetime) -> list[Notice] | None:
+def status_warnings(facts: Facts, status: Status, now: datetime) -> list[StatusWarning] | None:
     messages = {
         WarningReason.FALLBACK_UNUSABLE: _fallback_unusable(facts, status, now),
         WarningReason.ACCEPT_IGNORED: _accept_ignored(facts, status),
@@ -20,15 +21,15 @@ def notices(facts: Facts, status: Status, now: datetime) -> list[Notice] | None:
         WarningReason.RENDERING_OUTDATED: _rendering_outdated(status),
         WarningReason.REVISION_KEY_CHANGED: _revision_key_changed(facts, status),
     }
-    return [Notice(reason=reason, message=message) for reason, message in messages.items() if message] or None
+    return [StatusWarning(reason=reason, message=message) for reason, message in messages.items() if message] or None
 
 
 def _fallback_unusable(facts: Facts, status: Status, now: datetime) -> str | None:
     endpoint = facts.endpoint
-    if not endpoint.upkeep.fallback:
+    if not endpoint.lifecycle.fallback:
         fix = f"Set spec.fallback, or remove the annotation {names.FAILOVER}."
         return f"There is no fallback to move to. {fix}" if endpoint.failover_by_hand else None
-    name = endpoint.upkeep.fallback.name
+    name = endpoint.lifecycle.fallback.name
     fallback, in_use = facts.fallbacks.get(name), status.active_endpoint == name
     effect = "but workloads are still on it" if in_use else "so workloads cannot move to it"
     if fallback is None:

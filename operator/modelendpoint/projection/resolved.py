@@ -1,0 +1,189 @@
+"""The one value that crosses from verification to rollout: what an endpoint gives the workloads of one namespace."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from modelendpoint.api.base import Json
+from modelendpoint.api.config import Config
+from modelendpoint.api.harnesses import DEFAULT_HARNESS, declared_harness
+from modelendpoint.api.history import rewritten_sources
+from modelendpoint.api.names import RELEASE_ANNOTATION, EndpointKey
+from modelendpoint.api.spec import Rollout, Share
+from modelendpoint.api.status import Status, route_of, status_of
+from modelendpoint.harness.resolve import secret_refs
+from modelendpoint.projection.kinds import annotations_of
+from modelendpoint.projection.sharing import Labels, selects, share_of
+
+
+class EndpointState(NamedTuple):
+    """The parts of a stored ModelEndpoint on which its workloads depend."""
+
+    key: EndpointKey
+    status: Status | None = None
+    """None if the endpoint does not exist."""
+    declared_harness: str = DEFAULT_HARNESS
+    suspended: bool = False
+    share: Share | None = None
+    rollout: Rollout | None = None
+    released_revision: str = ""
+    """A revision that a person has told to roll out although it stalled."""
+
+    @classmethod
+    def read(cls, stored: Json) -> Self:
+        metadata, spec = stored["metadata"], stored["spec"]
+        return cls(
+            key=EndpointKey(metadata["namespace"], metadata["name"]),
+            status=status_of(stored),
+            declared_harness=declared_harness(stored),
+            suspended=bool(spec.get("suspend")),
+            share=share_of(stored),
+            rollout=Rollout.model_validate(spec["rollout"], extra="ignore") if "rollout" in spec else None,
+            released_revision=annotations_of(stored).get(RELEASE_ANNOTATION, "").strip(),
+        )
+
+    @property
+    def verified(self) -> Config | None:
+        return self.status.verified if self.status else None
+
+    @property
+    def history(self) -> list[str]:
+        return (self.status.history or []) if self.status else []
+
+    @property
+    def harness(self) -> str:
+        """An edit of `spec.harness` counts once it has passed."""
+        return self.verified.route.harness if self.verified else self.declared_harness
+
+    @property
+    def active_key(self) -> EndpointKey:
+        """The endpoint whose config its workloads get: itself, or its fallback."""
+        active = self.status.active_endpoint if self.status else None
+        return self.key._replace(name=active or self.key.name)
+
+
+@dataclass(frozen=True)
+class ResolvedBinding:
+    namespace: str
+    """The workloads' namespace."""
+    endpoint: EndpointState
+    """The endpoint that their label names."""
+    source: EndpointState
+    """The endpoint whose config they get: that one, or its fallback."""
+    config: Config | None = None
+    """The revision, with the route and the references to its credential. If None, workloads keep what they have."""
+    why_not: str = ""
+    """Why there is no config."""
+    shared: bool = True
+    """If False, the namespace may not use the endpoint, and its workloads lose their config."""
+    warning: str | None = None
+    withdrawn: frozenset[str] = frozenset()
+    """The revisions of a fallback that is not shared with this namespace. No workload may keep one."""
+
+    @property
+    def tenant(self) -> str | None:
+        """The namespace, unless it is the endpoint's own."""
+        return self.namespace if self.namespace != self.endpoint.key.namespace else None
+
+    @property
+    def is_failed_over(self) -> bool:
+        return self.source.key != self.endpoint.key
+
+    @property
+    def source_title(self) -> str:
+        """The source's name, as a workload's owner would write it."""
+        return "/".join(self.source.key) if self.tenant else self.source.key.name
+
+    @property
+    def revision(self) -> str | None:
+        """The source's verified revision. It is known even while `config` is None."""
+        return self.source.verified.revision if self.source.verified else None
+
+    @property
+    def route(self) -> str | None:
+        """The first half of that revision."""
+        return route_of(self.revision) if self.revision else None
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """While this stays the same, so does what each workload should have."""
+        return self.endpoint.key, self.source.key, self.revision, self.why_not, self.warning
+
+    def without_config(self, why: str) -> Self:
+        return replace(self, config=None, why_not=why)
+
+    def held_back(self, revision: str, config: Config | None) -> Self:
+        """For a workload that stays on an earlier revision. `config` is that revision's, if the history has it."""
+        verified = self.source.verified
+        changed = rewritten_sources(config, verified) if config and verified else []
+        stale = (
+            f"{', '.join(changed)} has changed since this workload's revision, and the new value has passed only on "
+            "the newer route. Finish the rollout, or roll back."
+        )
+        why = f"This workload stays on revision {revision} until the rollout reaches it."
+        return replace(self, config=config, why_not=why, warning=stale if changed else self.warning)
+
+
+def resolve_binding(endpoint: EndpointState, active: EndpointState, namespace: str, labels: Labels) -> ResolvedBinding:
+    """`active` is the endpoint under `endpoint.active_key`. `labels` are the namespace's, and matter for a tenant."""
+    binding, title = _from_source(namespace, endpoint, active), "/".join(endpoint.key)
+    if not binding.tenant:
+        return binding
+    if endpoint.status is None:
+        return binding.without_config(does_not_exist(title))
+    if not selects(endpoint.share, labels):
+        fix = "Ask its owner to select the namespace in spec.share.namespaceSelector."
+        return not_shared(endpoint, namespace, f"ModelEndpoint {title} is not shared with this namespace. {fix}")
+    if binding.is_failed_over and active.status and not (selects(active.share, labels) and _is_portable(active)):
+        binding = replace(
+            _from_source(namespace, endpoint, endpoint),
+            warning=f"ModelEndpoint {title} has failed over to {active.key.name}, which is not shared here.",
+            withdrawn=frozenset(active.history).difference(endpoint.history),
+        )
+    if binding.config and not _is_portable(binding.source):
+        return binding.without_config(f"ModelEndpoint {title} has yet to pass a sniff with pinSecrets.")
+    return binding
+
+
+def unresolved(endpoint: EndpointState, namespace: str, why: str) -> ResolvedBinding:
+    """For when something could not be read. Taking the env away rolls pods, so workloads keep what they have."""
+    return ResolvedBinding(namespace, endpoint, EndpointState(endpoint.key), why_not=why)
+
+
+def not_shared(endpoint: EndpointState, namespace: str, why: str) -> ResolvedBinding:
+    return replace(unresolved(endpoint, namespace, why), shared=False)
+
+
+def unwatched(key: EndpointKey, namespace: str) -> ResolvedBinding:
+    cause = f"The operator does not watch namespace {key.namespace}, so it cannot share {key.name}."
+    fix = "Check the label, or ask an admin to add it to the chart's watchNamespaces."
+    return not_shared(EndpointState(key), namespace, f"{cause} {fix}")
+
+
+def does_not_exist(name: str) -> str:
+    return f"ModelEndpoint {name} does not exist."
+
+
+def _from_source(namespace: str, endpoint: EndpointState, source: EndpointState) -> ResolvedBinding:
+    why_not = _why_no_config(endpoint, source)
+    return ResolvedBinding(namespace, endpoint, source, None if why_not else source.verified, why_not)
+
+
+def _why_no_config(endpoint: EndpointState, source: EndpointState) -> str:
+    name = source.key.name
+    if endpoint.suspended:
+        return f"ModelEndpoint {endpoint.key.name} is suspended."
+    if source.status is None:
+        return does_not_exist(name)
+    if source.verified is None:
+        return f"ModelEndpoint {name} has not passed a sniff yet."
+    if source.harness != endpoint.harness:
+        return f"The fallback {name} is for another harness, {source.harness}."
+    if source.status.held:
+        return f"ModelEndpoint {name} waits for a changed or missing Secret or CA bundle to pass."
+    return ""
+
+
+def _is_portable(source: EndpointState) -> bool:
+    """In another namespace, a reference that is not to a pinned copy would lead to whatever has that name there."""
+    config = source.verified
+    return config is not None and bool(config.pinned_secret or not (config.ca_bundle or secret_refs(config.env)))

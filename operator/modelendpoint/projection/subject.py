@@ -1,0 +1,41 @@
+"""All that the decision about one workload needs to know, apart from its binding."""
+
+from dataclasses import dataclass
+
+from modelendpoint.api.base import Json
+from modelendpoint.api.config import Config
+from modelendpoint.api.workloads import NamespaceState
+from modelendpoint.projection.kinds import Kind, template_of
+
+
+@dataclass(frozen=True)
+class Subject:
+    kind: Kind
+    workload: Json
+    """The object that is being written, or else the stored one."""
+    previous: Json | None
+    """The stored object. None if the workload is being created."""
+    is_write: bool = True
+    """An owner's write is under way. If False, the controller is checking the stored object."""
+    has_webhook: bool = True
+    """Without a webhook, nothing would configure the pods of a CronJob that is marked as awaiting its config."""
+
+    rollout: NamespaceState | None = None
+    """The state of the rollout in the workload's namespace."""
+    admitted: bool | None = None
+    """Whether the rollout lets it take a new route now. If None, that is judged from `rollout` alone."""
+    last_revision: str | None = None
+    """The revision that the controller last saw it with. An owner's write may have dropped or changed the record."""
+
+    earlier: Config | None = None
+    """What the endpoint verified under the revision that `decision.revision_to_look_up` names."""
+    copies: frozenset[str] = frozenset()
+    """Those of `decision.copies_to_look_up` that the namespace has been given."""
+
+    @property
+    def template(self) -> Json:
+        return template_of(self.kind, self.workload)
+
+    @property
+    def stored_template(self) -> Json:
+        return template_of(self.kind, self.previous or {})
