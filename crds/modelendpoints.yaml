@@ -1038,7 +1038,7 @@ spec:
                 description: The last value of `sniff-requested-at` whose sniffs have ended.
               lastHandledDeepSniffRequest:
                 type: string
-                description: The same for `deep-sniff-requested-at`.
+                description: The last value of `deep-sniff-requested-at` whose sniff has ended.
               tracks:
                 description: Bookkeeping for the current revision and, where it differs, the verified config.
                 items:
@@ -1258,7 +1258,8 @@ spec:
                       description: Failed deep checks in a row.
                       type: integer
                     retries:
-                      description: The same, with the deep sniffs that have broken off since. Each doubles the pause.
+                      description: Failed deep checks in a row, plus the deep sniffs that have broken off since. Each doubles
+                        the pause.
                       type: integer
                     check:
                       type: string
@@ -1352,7 +1353,8 @@ spec:
                   - settings
                   type: object
                 type: array
-                description: The same for their deep sniffs, and for earlier routes that passed one within the last day.
+                description: Bookkeeping for the deep sniffs of those routes, and of earlier routes that passed one within
+                  the last day.
               deepSniffStarts:
                 items:
                   properties:
@@ -1361,7 +1363,7 @@ spec:
                       format: date-time
                       type: string
                     route:
-                      description: As in `deepTracks`.
+                      description: A digest of the route, as in `deepTracks`.
                       type: string
                     job:
                       type: string
@@ -1484,7 +1486,7 @@ spec:
                       description: Its workloads that carry this endpoint's label.
                       type: integer
                     synced:
-                      description: Those that hold the active config.
+                      description: Workloads in it that have the active config.
                       type: integer
                     shared:
                       description: Whether they may use the endpoint.
@@ -1500,10 +1502,10 @@ spec:
                             description: Workloads in it. Jobs and Pods are in none.
                             type: integer
                           updated:
-                            description: Those that hold the active config.
+                            description: Workloads in it that have the active config.
                             type: integer
                           rolledOut:
-                            description: Those whose pods run it too.
+                            description: Workloads in it whose pods run the active config.
                             type: integer
                         required:
                         - number

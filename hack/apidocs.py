@@ -31,10 +31,41 @@ marked †, nor headers that differ only in punctuation other than `-`, `_` and 
 
 ## status
 
+`kubectl get mep` and `modelendpoint status` summarise these fields. [Reasons](reasons.md) explains each `reason`.
+
 | Field | Type | Meaning |
 |---|---|---|
 {status}
+
+## The operator's bookkeeping
+
+The operator keeps all that it has to remember in the status too, so that a restart loses nothing. You do not need these
+fields to use an endpoint. Back them up with it, and do not edit them.
+
+| Field | Type | Meaning |
+|---|---|---|
+{bookkeeping}
 """
+# Each with all of the fields below it.
+BOOKKEEPING = (
+    "digests",
+    "verified.digests",
+    "verified.sources",
+    "verified.renderVersion",
+    "verified.sniff",
+    "verified.keyId",
+    "unverifiedPeriods",
+    "lastPass.quickSeconds",
+    "lastHandledSniffRequest",
+    "lastHandledDeepSniffRequest",
+    "tracks",
+    "deepTracks",
+    "deepSniffStarts",
+    "keys",
+    "namespaces[].route",
+    "namespaces[].unfinished",
+    "namespaces[].returnRevision",
+)
 BOUNDS = {"maxLength": "≤ {} characters", "maxProperties": "≤ {} entries", "maxItems": "≤ {} items"}
 SHAPED_LIKE = {
     "lastOutage": "failing",
@@ -57,10 +88,16 @@ def render():
             for path, node, required in fields(properties["spec"])
         ),
         rules="\n".join(f"| `{'.'.join(path)}`{'' if rule.cel else ' †'} | {rule.message} |" for path, rule in rules),
-        status="\n".join(
-            f"| `{path}` | {type_of(path, node)} | {node['description']} |"
-            for path, node, _ in fields(properties["status"])
-        ),
+        status=status_rows(properties["status"], bookkeeping=False),
+        bookkeeping=status_rows(properties["status"], bookkeeping=True),
+    )
+
+
+def status_rows(status, *, bookkeeping):
+    return "\n".join(
+        f"| `{path}` | {type_of(path, node)} | {node['description']} |"
+        for path, node, _ in fields(status)
+        if any(f"{path}.".startswith((f"{name}.", f"{name}[")) for name in BOOKKEEPING) == bookkeeping
     )
 
 

@@ -17,7 +17,7 @@ HEAD = """\
 
 ```sh
 helm install op charts/modelendpoint --namespace modelendpoint --create-namespace \\
-  --set image.repository=registry.example.com/modelendpoint,image.tag=0.1.0 --wait
+  --set image.repository=registry.example.com/modelendpoint,image.tag=TAG --wait
 ```
 
 The chart needs Kubernetes 1.30 or later. It refuses a value that is not listed here.

@@ -122,9 +122,9 @@ def nginx(upstream: ModelServer, directives: str = "") -> Iterator[ModelServer]:
 
 
 @contextlib.contextmanager
-def portkey(upstream: ModelServer, mended: bool = True) -> Iterator[ModelServer]:
-    """Callers send `portkey_headers`. Unless `mended`, it has the @hono/node-server with which no stream works."""
-    port, packages = free_port(), npm.installed(PACKAGES / ("portkey-mended" if mended else "portkey"))
+def portkey(upstream: ModelServer, repaired: bool = True) -> Iterator[ModelServer]:
+    """Callers send `portkey_headers`. Unless `repaired`, it has the @hono/node-server with which no stream works."""
+    port, packages = free_port(), npm.installed(PACKAGES / ("portkey-repaired" if repaired else "portkey"))
     arguments = [packages / "node_modules/@portkey-ai/gateway/build/start-server.js", f"--port={port}", "--headless"]
     with tempfile.TemporaryDirectory(prefix="portkey-") as home, _node_gateway(arguments, home, port, upstream) as up:
         yield up

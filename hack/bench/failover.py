@@ -49,9 +49,9 @@ def time_outage(cluster: Cluster, outage: str) -> list[float]:
             event = time.monotonic() - died
             wait_for(lambda: tenant.urls_in_use() == {spare.url}, "the move", PATIENCE, pause=0.5)
             move = time.monotonic() - died
-        mended = time.monotonic()
+        repaired = time.monotonic()
         wait_for(lambda: tenant.urls_in_use() == {route.url}, "the way back", PATIENCE, pause=0.5)
-        way_back = time.monotonic() - mended
+        way_back = time.monotonic() - repaired
     tenant.delete()
     return [event, move, way_back]
 

@@ -17,7 +17,7 @@ PATIENCE = 90
 def verdict(reason="Verified"):
     """What a sniff's container leaves behind."""
     ready = reason == "Verified"
-    report = {"ready": ready, "reason": reason, "message": f"Scripted {reason}.", "hint": "" if ready else "Mend it."}
+    report = {"ready": ready, "reason": reason, "message": f"Scripted {reason}.", "hint": "" if ready else "Fix it."}
     return int(not ready), json.dumps(report | {"usage": {"inputTokens": 7, "outputTokens": 3}, "seconds": 0.2})
 
 

@@ -141,7 +141,7 @@ class TestPortkey:
             judge(self.env(gateway, llama), "Verified")
 
     def test_as_npm_installs_it(self, llama):
-        with portkey(llama, mended=False) as gateway:
+        with portkey(llama, repaired=False) as gateway:
             verdict = judge(self.env(gateway, llama), "StreamBroken", "HTTP 500", "Only streaming fails")
         assert verdict.retries <= 4
 

@@ -9,7 +9,7 @@ from modelendpoint.sniff.concurrency import AT_ONCE
 from modelendpoint.sniff.tally import CLEAN_CALLS, Tally
 from modelendpoint.sniff.verdict import Finding
 
-FAULT = Finding(Reason.TOOL_CALL_AS_TEXT, "As text.", "Mend it.")
+FAULT = Finding(Reason.TOOL_CALL_AS_TEXT, "As text.", "Fix it.")
 ROUTES = 20_000
 # The other checks make 12 calls on a healthy route, and 1 when all of them are skipped.
 each_head_start = pytest.mark.parametrize("calls_of_other_checks", [1, 12])
@@ -45,5 +45,5 @@ def test_a_clean_route_needs_no_more_than_the_least():
 
 
 def test_the_commonest_fault_is_named():
-    other = Finding(Reason.STREAM_BROKEN, "Cut.", "Mend it.")
+    other = Finding(Reason.STREAM_BROKEN, "Cut.", "Fix it.")
     assert Tally(9, [other, FAULT, FAULT]).commonest_fault == FAULT

@@ -1041,7 +1041,7 @@ spec:
                 description: The last value of `sniff-requested-at` whose sniffs have ended.
               lastHandledDeepSniffRequest:
                 type: string
-                description: The same for `deep-sniff-requested-at`.
+                description: The last value of `deep-sniff-requested-at` whose sniff has ended.
               tracks:
                 description: Bookkeeping for the current revision and, where it differs, the verified config.
                 items:
@@ -1261,7 +1261,8 @@ spec:
                       description: Failed deep checks in a row.
                       type: integer
                     retries:
-                      description: The same, with the deep sniffs that have broken off since. Each doubles the pause.
+                      description: Failed deep checks in a row, plus the deep sniffs that have broken off since. Each doubles
+                        the pause.
                       type: integer
                     check:
                       type: string
@@ -1355,7 +1356,8 @@ spec:
                   - settings
                   type: object
                 type: array
-                description: The same for their deep sniffs, and for earlier routes that passed one within the last day.
+                description: Bookkeeping for the deep sniffs of those routes, and of earlier routes that passed one within
+                  the last day.
               deepSniffStarts:
                 items:
                   properties:
@@ -1364,7 +1366,7 @@ spec:
                       format: date-time
                       type: string
                     route:
-                      description: As in `deepTracks`.
+                      description: A digest of the route, as in `deepTracks`.
                       type: string
                     job:
                       type: string
@@ -1487,7 +1489,7 @@ spec:
                       description: Its workloads that carry this endpoint's label.
                       type: integer
                     synced:
-                      description: Those that hold the active config.
+                      description: Workloads in it that have the active config.
                       type: integer
                     shared:
                       description: Whether they may use the endpoint.
@@ -1503,10 +1505,10 @@ spec:
                             description: Workloads in it. Jobs and Pods are in none.
                             type: integer
                           updated:
-                            description: Those that hold the active config.
+                            description: Workloads in it that have the active config.
                             type: integer
                           rolledOut:
-                            description: Those whose pods run it too.
+                            description: Workloads in it whose pods run the active config.
                             type: integer
                         required:
                         - number

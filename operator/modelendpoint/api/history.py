@@ -27,7 +27,7 @@ class Entry(Model):
     first_token_seconds: float | None = None
     tokens_per_second: float | None = None
     changes: list[str] = Field(default_factory=list)
-    """From the revision that it replaced."""
+    """What changed from the revision that this one replaced."""
 
 
 def entry_name(endpoint: str, revision: str) -> str:

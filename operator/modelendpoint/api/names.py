@@ -32,7 +32,7 @@ BOUND_LABEL = f"{GROUP}/bound"
 REVISION_ANNOTATION = f"{GROUP}/revision"
 RECORD_ANNOTATION = f"{GROUP}/projection"
 HELD_ANNOTATION = f"{GROUP}/awaiting-config"
-# That label's value on a Job or a Pod. It tells them from those that have a parent's config and labels.
+# The bound label's value on a Job or a Pod. It tells them from those that inherit a parent's config and labels.
 AT_CREATION = "at-creation"
 
 # On a sniff's Job and pod.

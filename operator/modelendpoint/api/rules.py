@@ -409,7 +409,7 @@ _SPREAD_RULES = [
 _HARNESS_RULES = {name: list(_for_harness(name, able)) for name, able in CAPABILITIES.items()}
 
 SPEC_RULES = [*_ADDRESS_RULES, *_AUTH_RULES, *_HEADER_RULES, *_REQUEST_RULES, *_UPKEEP_RULES, *_SPREAD_RULES]
-# For the CRD, where each rule itself asks whose it is.
+# All rules, for the CRD. Each harness's rule checks `spec.harness` itself.
 ALL_HARNESS_RULES = [rule for rules in _HARNESS_RULES.values() for rule in rules]
 
 

@@ -96,7 +96,7 @@ class DeepTrack(Model):
     failures: int = 0
     """Failed deep checks in a row."""
     retries: int = 0
-    """The same, with the deep sniffs that have broken off since. Each doubles the pause."""
+    """Failed deep checks in a row, plus the deep sniffs that have broken off since. Each doubles the pause."""
     check: str | None = None
     """The check with which the next one starts."""
     report: Report | None = None
@@ -113,7 +113,7 @@ class DeepSniffStart(Model):
     time: datetime
     """When the sniff became due."""
     route: str
-    """As in `deepTracks`."""
+    """A digest of the route, as in `deepTracks`."""
     job: str | None = None
     """Its Job, while that is wanted."""
     request: str | None = None
@@ -209,11 +209,11 @@ class Status(Model):
     last_handled_sniff_request: str | None = None
     """The last value of `sniff-requested-at` whose sniffs have ended."""
     last_handled_deep_sniff_request: str | None = None
-    """The same for `deep-sniff-requested-at`."""
+    """The last value of `deep-sniff-requested-at` whose sniff has ended."""
     tracks: list[Track] = Field(default_factory=list)
     """Bookkeeping for the current revision and, where it differs, the verified config."""
     deep_tracks: list[DeepTrack] | None = None
-    """The same for their deep sniffs, and for earlier routes that passed one within the last day."""
+    """Bookkeeping for the deep sniffs of those routes, and of earlier routes that passed one within the last day."""
     deep_sniff_starts: list[DeepSniffStart] | None = None
     """The last day's deep sniffs that count against the endpoint's budget."""
     keys: KeyLedger | None = None

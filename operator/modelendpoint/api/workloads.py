@@ -41,9 +41,9 @@ class Wave(Model):
     workloads: int
     """Workloads in it. Jobs and Pods are in none."""
     updated: int
-    """Those that hold the active config."""
+    """Workloads in it that have the active config."""
     rolled_out: int
-    """Those whose pods run it too."""
+    """Workloads in it whose pods run the active config."""
 
 
 class UnfinishedRollout(Model):
@@ -59,7 +59,7 @@ class NamespaceState(Model):
     workloads: int
     """Its workloads that carry this endpoint's label."""
     synced: int
-    """Those that hold the active config."""
+    """Workloads in it that have the active config."""
     shared: bool = True
     """Whether they may use the endpoint."""
     waves: list[Wave] = Field(default_factory=list)

@@ -1,4 +1,4 @@
-"""Tell of what happened, in `kubectl describe` and in the log."""
+"""Record Kubernetes events, and write the same to the log."""
 
 import logging
 from datetime import UTC, datetime

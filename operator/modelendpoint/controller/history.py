@@ -1,6 +1,6 @@
 """An endpoint's verified revisions, kept as ControllerRevisions.
 
-`status.history` names them, so that a turn reads none unless there is a new one, or a workload needs an old one.
+`status.history` names them, so a reconcile reads none unless there is a new one, or a workload needs an old one.
 """
 
 from collections.abc import Callable
@@ -27,7 +27,7 @@ class History:
     def __init__(self, kube: Kube) -> None:
         self._kube = kube
         self._entries: dict[tuple[EndpointKey, str], Entry] = {}
-        """The last few that were read. A rollout asks for the same ones for each workload."""
+        """The entries that were read last. A rollout asks for the same ones for each workload."""
 
     async def keep(self, endpoint: Json, old: Status, new: Status, held: Callable[[], set[str]]) -> Status:
         """Record what is verified. A revision that a workload has `held` on to stays, however old it is."""
@@ -64,13 +64,13 @@ class History:
         return self._entries.get(key)
 
     async def changes(self, endpoint: EndpointKey, status: Status, old: str | None, new: str | None) -> list[str]:
-        """Nothing unless both revisions are in the endpoint's history."""
+        """Describe what changed between two revisions. Empty unless both are in the endpoint's history."""
         if not (old and new and old != new and {old, new} <= set(status.history or [])):
             return []
         try:
             before, after = await self.entry(endpoint, old), await self.entry(endpoint, new)
         except REQUEST_ERRORS:
-            return []  # They are for an event, which is worth sending without them.
+            return []  # The changes are only for an event, which is worth sending without them.
         return changes(before, after) if before and after else []
 
     async def _record(
@@ -125,7 +125,10 @@ def _dropped(old_ones: list[str], held: Callable[[], set[str]]) -> set[str]:
 
 
 def _entry(spec: Json | None, status: Status, verified: Verified, earlier: list[Entry]) -> Entry:
-    """The spec is the verified route's only until the next edit. After that, an earlier entry may have it."""
+    """Build the entry for a verified config.
+
+    The spec describes its route only until the next edit. After that, an earlier entry may have the route.
+    """
     route = route_of(verified.revision)
     same = next((entry for entry in reversed(earlier) if route_of(entry.config.revision) == route), None)
     is_declared = route_of(status.revision or "") == route

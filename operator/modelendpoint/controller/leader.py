@@ -37,7 +37,7 @@ class Leader:
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(watches.run())
-                # A turn on a half-filled cache would report workloads as gone.
+                # A reconcile on a half-filled cache would report workloads as gone.
                 await watches.listed.wait()
                 key = await revision_key(self._kube, self._settings, self._observer.queue)
                 self._sniffs.count_running()

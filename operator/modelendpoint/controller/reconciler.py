@@ -1,4 +1,4 @@
-"""One turn for one endpoint: read it, verify its config, record that, roll it out, and write the status."""
+"""One reconcile of one endpoint: read it, verify its config, record that, roll it out, and write the status."""
 
 import logging
 from datetime import UTC, datetime
@@ -40,7 +40,7 @@ class Reconciler:
         self._verifier, self._history, self._workloads = verifier, history, workloads
 
     async def __call__(self, key: Work) -> float | None:
-        """Return the seconds after which this key needs another turn."""
+        """Return the seconds after which to requeue this key."""
         log.debug("Reconciling", extra={"key": str(key)})
         now = datetime.now(UTC).replace(microsecond=0)
         try:
@@ -84,10 +84,10 @@ class Reconciler:
         self._observer.endpoint_gone(key)
         metrics.ENDPOINTS.forget(key)
         await self._verifier.forget(key)
-        # Its workloads keep their config, which still means repairing one that an apply wiped.
+        # A deleted endpoint's workloads keep their config, so one that an apply has wiped is still repaired.
         synced = await self._workloads.sync(EndpointState(key), EndpointState(key), now)
         await self._workloads.send_events(key)
-        # No resync reaches an endpoint that is not there, and its tenants have to be reminded of that.
+        # No resync reaches a deleted endpoint, and its tenants' events have to be sent again before they expire.
         return synced.retry or (self._settings.resync if synced.status.workload_count else None)
 
     async def _write_status(self, key: EndpointKey, stored: Json, status: Status) -> Json:

@@ -52,7 +52,7 @@ def _is_trouble(condition: Condition | None) -> bool:
 
 
 def _first_failures(old: Status, new: Status) -> Iterator[tuple[str, Event]]:
-    """With their causes. The conditions of a config that has passed change only at its third failure."""
+    """The events for failed sniffs. They are needed because the conditions change only at the third failure."""
     failed = {(track.revision, track.settings) for track in old.tracks if track.report and not track.report.ready}
     for track in new.tracks:
         if (report := track.report) and not report.ready and (track.revision, track.settings) not in failed:

@@ -58,7 +58,7 @@ PLAINER = {
     SYSTEM_ROLE: ("CLAUDE_CODE_MODEL_CAPABILITIES", "-mid_conv_system"),
     BETAS: ("CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS", "1"),
 }
-# Of its first request. Without its betas it cannot defer tools, and so sends them all.
+# The sizes of its first request, by default and plain. Without its betas it cannot defer tools, so sends them all.
 BYTES, PLAIN_BYTES = 49_500, 78_000
 # It asks less of the Anthropic models that it knows to be older, and tells them more: what it omits, and the bytes.
 _OLDER_MODELS = {

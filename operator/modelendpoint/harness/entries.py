@@ -20,7 +20,7 @@ PROTOCOL, BASE_URL, MODEL = RouteVariables()
 CONTEXT_WINDOW = "MODELENDPOINT_CONTEXT_WINDOW"
 MAX_TOKENS = "MODELENDPOINT_MAX_TOKENS"
 API_KEY = "MODELENDPOINT_API_KEY"
-# Of the variables that hold a header's Secret. The prefix keeps a header from naming PATH or NODE_OPTIONS.
+# The prefixes of the variables that hold a header's Secret. They keep a header from naming PATH or NODE_OPTIONS.
 HEADER_PREFIXES = OWN_PREFIX, MOCA_PREFIX = "MODELENDPOINT_HEADER_", "SH_MODEL_HEADER_"
 
 
@@ -39,7 +39,7 @@ def common(route: Route) -> list[Json]:
 
 
 def value_of(entries: list[Json], name: str) -> str:
-    """As the process sees it, for an entry that `text` made."""
+    """A variable's value as the process sees it, for an entry that `text` made."""
     return next((str(entry.get("value", "")).replace("$$", "$") for entry in entries if entry["name"] == name), "")
 
 

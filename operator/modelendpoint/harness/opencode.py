@@ -205,7 +205,7 @@ def _headers(env: Env, provider: _Provider, protocol: str) -> Headers:
             each.put(
                 name, _filled(value, env), " ".join(variables) or CONFIG, secret=bool(variables) or is_credential(name)
             )
-    # Its JSON would break, and its error would print the value.
+    # With such a character OpenCode's JSON would break, and its error would print the value.
     check_untrimmed(env, pasted, "OpenCode", r'["\\\t]|\{file:')
     return headers
 

@@ -28,7 +28,7 @@ def is_http_url(url: str) -> bool:
         parts = urlsplit(url)
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
-        return False  # Its text may quote a password.
+        return False  # The error's text may quote a password.
 
 
 def proxy_warning(proxy: str) -> str:

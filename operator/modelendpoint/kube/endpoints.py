@@ -22,7 +22,7 @@ async def history_entry(kube: Kube, namespace: str, name: str, revision: str) ->
 
 
 def _entry_in(stored: Json) -> Entry | None:
-    """None for one that only has our label."""
+    """The entry in a ControllerRevision. None for one that only has our label."""
     try:
         return Entry.model_validate(stored.get("data"), extra="ignore")
     except ValidationError:

@@ -89,7 +89,7 @@ def bind_next_pod(kind: Kind, job: Json, binding: ResolvedBinding) -> Projection
 
 
 def why_unconfigured(kind: Kind, workload: Json, binding: ResolvedBinding) -> Obstacle:
-    """For one that has no config. What would stand in the way again comes first."""
+    """Why a Job or a Pod has no config. An obstacle that a new one would meet too is named first."""
     again = f"A {kind.name} gets its config only when it is created, so create it again."
     if obstacle := bind(kind, workload, binding.config, None).obstacle:
         return obstacle._replace(message=f"{obstacle.message} {again}")

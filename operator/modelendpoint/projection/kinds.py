@@ -109,7 +109,7 @@ def containers_of(template: Json) -> list[Json]:
 
 
 def all_containers_of(template: Json) -> list[Json]:
-    """With the init containers, which get a config only where they are named."""
+    """The containers and the init containers. An init container gets a config only where it is named."""
     return [*(below(template, "spec").get("initContainers") or []), *containers_of(template)]
 
 

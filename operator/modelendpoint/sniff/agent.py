@@ -96,7 +96,7 @@ How to work:
 - Put several changes to one file into one call, and keep each piece of old text as short as it can be.
 - Use bash to list folders, to search for a word in many files, to build the project and to run its tests.
 - Give a time limit to a command that may take long. Do not start a program that waits for someone to type.
-- When a tool reports an error, read the error, mend the cause, and only then try again.
+- When a tool reports an error, read the error, find the cause, and only then try again.
 - When a tool has given you its result, go on from that result. There is no need to make the same call twice.
 
 How to change code:
@@ -104,7 +104,7 @@ How to change code:
 - Make the smallest change that does the whole task. Leave alone what the task does not touch.
 - Keep each function to one job, and give it a name that says what that job is.
 - Write a comment only where the code cannot say why it is as it is.
-- Add a test for each fault that you mend, and see it fail before you see it pass.
+- Add a test for each fault that you find, and see it fail before you see it pass.
 - Run the tests that bear on your change before you say that you have finished.
 - Keep the documents true. If your change makes a sentence wrong, rewrite that sentence.
 - Do not add a new dependency when the project already has one that does the job.

@@ -11,7 +11,7 @@ from modelendpoint.sniff import bounds, lenient_json
 from modelendpoint.sniff.reply import Break, Reply
 
 NO_STATUS = 0
-"""Of a refusal that consists in dropping the connection."""
+"""The status that stands for a refusal that consists in dropping the connection."""
 
 
 @dataclass(frozen=True)

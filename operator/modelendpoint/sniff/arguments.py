@@ -1,4 +1,4 @@
-"""What the harness makes of a call's arguments: it mends some flaws, and then holds them to the tool's schema."""
+"""What the harness makes of a call's arguments: it repairs some flaws, and then holds them to the tool's schema."""
 
 import json
 import math
@@ -21,8 +21,8 @@ _TYPES: dict[str, Any] = {"string": str, "number": int | float, "array": list, "
 
 class Accepted(NamedTuple):
     arguments: Json
-    """As the tool gets them."""
-    mended: list[str]
+    """The arguments as the tool gets them."""
+    repairs_made: list[str]
     """What the harness had to put right."""
 
 
@@ -54,11 +54,11 @@ def accept(call: Part) -> Accepted:
         raise Rejected("names no tool that was offered")
     if call.flaw:
         raise Rejected(call.flaw)
-    mended = [] if repaired(call.text) == call.text else [_MISSING_ESCAPE]
+    repairs_made = [] if repaired(call.text) == call.text else [_MISSING_ESCAPE]
     arguments = arguments_of(call)
     if call.name == EDIT.name:
-        arguments = _with_list_of_edits(arguments, mended)
-    return Accepted(_fitted(arguments, TOOLS[call.name].parameters, "", mended), mended)
+        arguments = _with_list_of_edits(arguments, repairs_made)
+    return Accepted(_fitted(arguments, TOOLS[call.name].parameters, "", repairs_made), repairs_made)
 
 
 def objection_to(call: Part) -> str:
@@ -71,35 +71,35 @@ def objection_to(call: Part) -> str:
 
 
 def as_taken(part: Part, profile: ClientProfile) -> Part:
-    """Marks a call that needs mending of a kind that this harness lacks."""
+    """Marks a call that needs repair of a kind that this harness lacks."""
     if part.kind != "call" or (profile.repairs_json and profile.coerces_types) or objection_to(part):
         return part
-    for flaw in accept(part).mended:
+    for flaw in accept(part).repairs_made:
         if not (profile.repairs_json if flaw == _MISSING_ESCAPE else profile.coerces_types or flaw.endswith("as null")):
-            return replace(part, flaw=f"has a flaw that the harness does not mend, since {flaw}")
+            return replace(part, flaw=f"has a flaw that the harness does not repair, since {flaw}")
     return part
 
 
-def _with_list_of_edits(arguments: Json, mended: list[str]) -> Json:
+def _with_list_of_edits(arguments: Json, repairs_made: list[str]) -> Json:
     edits = arguments.get("edits")
     if isinstance(edits, str) and isinstance(parsed := lenient_json.parse_or_none(edits), list):
-        mended.append("`edits` comes as a string of JSON")
+        repairs_made.append("`edits` comes as a string of JSON")
         arguments = arguments | {"edits": parsed}
     loose_edit = {key: arguments.get(key) for key in ("oldText", "newText")}
     if all(isinstance(text, str) for text in loose_edit.values()):
-        mended.append("an edit comes outside `edits`")
+        repairs_made.append("an edit comes outside `edits`")
         others = {key: value for key, value in arguments.items() if key not in loose_edit}
         return others | {"edits": [*lenient_json.objects(arguments.get("edits")), loose_edit]}
     return arguments
 
 
-def _fitted(value: Any, schema: Json, name: str, mended: list[str]) -> Any:
+def _fitted(value: Any, schema: Json, name: str, repairs_made: list[str]) -> Any:
     kind = schema["type"]
     if not isinstance(value, _TYPES[kind]) or isinstance(value, bool):
-        mended.append(f"`{name}` comes as {_kind_of(value)}")
+        repairs_made.append(f"`{name}` comes as {_kind_of(value)}")
         value = _converted(value, kind, name)
     if kind == "array":
-        return [_fitted(item, schema["items"], name, mended) for item in value]
+        return [_fitted(item, schema["items"], name, repairs_made) for item in value]
     if kind != "object":
         return value
     fields = schema["properties"]
@@ -107,7 +107,7 @@ def _fitted(value: Any, schema: Json, name: str, mended: list[str]) -> Any:
         raise Rejected(f"has no {fields[missing]['type']} under `{missing}`")
     if schema.get("additionalProperties") is False and value.keys() - fields.keys():
         raise Rejected("has a field that its schema forbids")
-    return {key: _fitted(value[key], fields[key], key, mended) for key in fields if key in value}
+    return {key: _fitted(value[key], fields[key], key, repairs_made) for key in fields if key in value}
 
 
 def _converted(value: Any, kind: str, name: str) -> Any:

@@ -1,4 +1,4 @@
-"""How many of a sniff's requests may be under way at once."""
+"""The limit on how many of a sniff's requests may be under way at once."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -14,7 +14,7 @@ class ConcurrencyLimit:
         self._freed = asyncio.Event()
 
     def narrow(self) -> None:
-        """One at a time from now on."""
+        """Allow only one request at a time from now on."""
         self._open = 1
 
     @asynccontextmanager

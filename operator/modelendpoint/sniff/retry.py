@@ -30,7 +30,7 @@ PLAIN_REFUSALS = 2
 # How often a simpler request must pass between two failures. Once could be luck on a flaky route.
 PROOFS = 2
 CONTRASTS = 8
-# A 5xx in these words wraps a fault that no retry mends.
+# A 5xx in these words wraps a fault that no retry repairs.
 LASTING = (Says.TOOLS_OFF, Says.CREDENTIAL, Says.NO_MODEL, Says.HISTORY, Says.FILTER, Says.TOO_BIG)
 # Waits are steady when they are this long and differ by no more than this share.
 SHORTEST_TIMEOUT = 0.8

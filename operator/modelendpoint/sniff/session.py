@@ -35,7 +35,7 @@ class Session:
         """For how long a fault that may pass is retried."""
         self.started = time.monotonic()
         self.tries = 1
-        """Of the check that is running."""
+        """The name of the check that is running."""
         self.most_tries = TRIES
         self.suspicion: Finding | None = None
         """The verdict, should the time run out before this check knows more."""

@@ -42,7 +42,7 @@ async def body_of(response: httpx.Response) -> AsyncGenerator[bytes]:
             if not (piece or chunk or inflater.unused_data):
                 break
             yield piece
-            await asyncio.sleep(0)  # Lets the timeout in.
+            await asyncio.sleep(0)  # Yield to the event loop, so that the timeout can fire.
 
 
 async def read_text(response: httpx.Response, limit: int) -> str:

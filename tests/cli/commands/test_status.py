@@ -30,7 +30,7 @@ def test_status_shows_checks_cause_fix_and_workloads(tenant):
         "ready": False,
         "reason": "ToolResultRejected",
         "message": "No\x1b[2J.",
-        "hint": "Mend it.",
+        "hint": "Fix it.",
         "checks": checks,
     }
     tenant.onboard()
@@ -47,7 +47,7 @@ def test_status_shows_checks_cause_fix_and_workloads(tenant):
         "✔ Serving",
         "pass  tool-call (2 tries)",
         "FAIL  tool-result",
-        "Fix:    Mend it.",
+        "Fix:    Fix it.",
         "✔ Deployment/harness (Synced)",
         "✘ Deployment/own (EnvConflict): It declares SH_MODEL",
     ]:
@@ -55,7 +55,7 @@ def test_status_shows_checks_cause_fix_and_workloads(tenant):
     assert "\x1b" not in shown
     assert run("status").stdout.splitlines()[1].split() == ["main", "False", "ToolResultRejected", "True", "next", "2"]
     assert run("status -A -n default").stdout.splitlines()[1].split()[:2] == [tenant.namespace, "main"]
-    assert run_json("status mep/main")["status"]["lastSniff"]["hint"] == "Mend it."
+    assert run_json("status mep/main")["status"]["lastSniff"]["hint"] == "Fix it."
     assert yaml.safe_load(run("status -o yaml").stdout)["items"][0]["spec"]["model"] == "next"
     assert "No ModelEndpoints in namespace default" in run("status -n default").stderr
 
@@ -155,7 +155,7 @@ def test_a_missing_right_is_named(tenant):
     nobody = tenant.cluster.kubeconfig_for(tenant.namespace, "default")
     for line in LIVE_COMMANDS:
         message = run(line, "--kubeconfig", nobody, exits=2).stderr
-        assert all(part in message for part in ["You lack a right", "cannot", "Ask an admin"])
+        assert all(part in message for part in ["Forbidden: you need permission to", "Ask an admin"])
 
 
 def test_import_needs_no_right_to_secrets(tenant):

@@ -143,7 +143,7 @@ def test_a_look_alike_is_reported_and_left_alone(rig, unattended):
     with Operator(rig.cluster, webhook=False):
         assert all(name in team.wait_event("CopyMismatch") for team in teams)
         teams[0].api.delete(teams[0].core("secrets", name))
-        wait_for(lambda: "nothing is amiss" in teams[0].wait_event("Configured"), "the repair")
+        wait_for(lambda: "no problem remains" in teams[0].wait_event("Configured"), "the repair")
         assert teams[0].key() == "key-1"
 
         owner.edit(share=None)

@@ -1,7 +1,7 @@
 import pytest
 
 from modelendpoint.api.status import Status
-from modelendpoint.controller.rollout.events import events_for, last_told
+from modelendpoint.controller.rollout.events import events_for, last_reported
 from modelendpoint.projection.containers import Obstacle
 from tests.controller.rollout.observations import ACTIVE, MISSING, live, observed
 from tests.projection.workloads import config, drop_variable, edited
@@ -57,4 +57,4 @@ def test_a_missing_endpoint_is_told_once():
 def test_a_new_leader_tells_only_what_the_status_shows_to_be_new(listed, count, after, news):
     status = Status(workloads=[each.state for each in listed], workload_count=count)
 
-    assert told(ACTIVE, last_told(status, after), after) == ([("Configured", False)] if news else [])
+    assert told(ACTIVE, last_reported(status, after), after) == ([("Configured", False)] if news else [])

@@ -47,14 +47,14 @@ def test_a_canary_that_fails_stops_the_rest_and_a_newer_revision_replaces_the_ro
     assert "Deployment canary" in condition(status, "RolledOut")["message"]
     assert (condition(status, "WorkloadsSynced")["reason"], models(tenant)) == ("Waiting", STUCK)
     assert "progress deadline" in tenant.wait_event("RolloutStalled", "canary")
-    assert "until its turn" in tenant.wait_event("Waiting", "a")
+    assert "until the rollout reaches it" in tenant.wait_event("Waiting", "a")
 
-    tenant.edit(model="mended")
+    tenant.edit(model="repaired")
     rolled_out(tenant)
 
-    assert set(models(tenant).values()) == {"mended"}
+    assert set(models(tenant).values()) == {"repaired"}
     assert tenant.replica_sets("a") == 2
-    assert "model: good → mended" in tenant.wait_event("Configured", "a")
+    assert "model: good → repaired" in tenant.wait_event("Configured", "a")
 
 
 @pytest.mark.parametrize("apply", APPLIERS)

@@ -196,7 +196,7 @@ DIALECTS = [
     *cases(RESPONSES, "no arguments.done", edits(dropping("response.function_call_arguments.done"))),
     *cases(RESPONSES, "no deltas", edits(dropping("response.function_call_arguments.delta"))),
     *cases(RESPONSES, "arguments only in the finished item", edits(lambda stream: [*stream[:2], *stream[-2:]])),
-    *cases(RESPONSES, "a lost delta, mended by arguments.done", edits(lambda stream: [*stream[:2], *stream[3:]])),
+    *cases(RESPONSES, "a lost delta, repaired by arguments.done", edits(lambda stream: [*stream[:2], *stream[3:]])),
     *cases(RESPONSES, "incomplete with a whole call", finishes("incomplete")),
     *cases(RESPONSES, "no response.completed", edits(lambda stream: stream[:-1]), "Verified", "response.completed"),
 ]

@@ -25,7 +25,7 @@ from modelendpoint.projection.warnings import warnings_for
 
 
 def print_change(request: BindRequest, plan: BindPlan) -> None:
-    """Only names: a dropped value may be a credential."""
+    """Print the change with names only, since a dropped value may be a credential."""
     sections = {"metadata.labels": [f"+   {key}: {value}" for key, value in request.labels.items()]}
     for key, value in request.annotations.items():
         sections.setdefault("metadata.annotations", []).append(f"+   {key}: {value}")
@@ -50,7 +50,7 @@ async def outcome(
     if not wait_seconds:
         return marked(True, f"{ref} is labelled for {request.title}")
 
-    # One that is bound already may be waiting for its turn in a rollout.
+    # A workload that is bound already may be waiting for its wave.
     stays = endpoint_of(before, "") == (request.endpoint_namespace or "", request.endpoint)
 
     async def has_env() -> str | None:

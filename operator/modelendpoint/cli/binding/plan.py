@@ -29,7 +29,7 @@ class BindRequest(NamedTuple):
     force: bool
     dry_run: bool
     endpoint_namespace: str | None = None
-    """If it is not the workload's."""
+    """The endpoint's namespace, if it is not the workload's."""
 
     @property
     def labels(self) -> dict[str, str]:
@@ -42,16 +42,16 @@ class BindRequest(NamedTuple):
 
     @property
     def to_see_why(self) -> str:
-        """A tenant may not read the endpoint."""
+        """The command that shows why. A tenant may not read the endpoint, so it is sent to the workload's status."""
         return f"`modelendpoint status {self.ref if self.endpoint_namespace else self.endpoint}`"
 
 
 class BindPlan(NamedTuple):
     workload: Json
-    """As it is to be written."""
+    """The workload as it is to be written."""
     drops: list[takeover.Drop]
     bound: Json
-    """As it will be once the operator has given it the config."""
+    """The workload as it will be once the operator has given it the config."""
     leave_to: str | None = None
     """The tool in whose source the change belongs. Nothing is written then."""
 
@@ -121,7 +121,7 @@ def unbound(ref: WorkloadRef, workload: Json, keep_env: bool) -> Json:
 
 
 def owners_labels(workload: Json) -> dict[str, str]:
-    """Without the two that name an endpoint."""
+    """The workload's labels without the two that name an endpoint."""
     naming = (names.ENDPOINT_LABEL, names.NAMESPACE_LABEL)
     return {key: value for key, value in labels_of(workload).items() if key not in naming}
 

@@ -1,4 +1,4 @@
-"""Taking a hand configuration out of a workload, so that an endpoint's can go in. No I/O."""
+"""Remove a workload's hand-written configuration, so that an endpoint's can go in. No I/O."""
 
 import copy
 import json
@@ -31,7 +31,7 @@ _KEY_OF = {"env": "name", "volumeMounts": "mountPath", "volumes": "name"}
 
 class Drop(NamedTuple):
     container: str | None
-    """None for the pod's own list."""
+    """The container's name, or None for the pod's volumes."""
     field: str
     name: str
 

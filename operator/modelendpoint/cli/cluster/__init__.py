@@ -1,1 +1,1 @@
-"""The commands' dealings with a cluster."""
+"""The API calls that the commands share."""

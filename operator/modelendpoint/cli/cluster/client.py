@@ -4,6 +4,7 @@ import asyncio
 import functools
 import logging
 import os
+import re
 import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
@@ -108,11 +109,20 @@ def _bad_kubeconfig(access: Access, error: Exception) -> str:
     return f"Cannot use the kubeconfig {paths}: {cause}. Check it with `kubectl config view --minify`."
 
 
+def _missing_permission(error: ApiError) -> str:
+    """RBAC's refusal in short. Any other, such as an admission policy's, is quoted whole."""
+    found = re.search(r'cannot (\w+) resource "([^"]+)"(?:.* in the namespace "([^"]+)")?', str(error))
+    if not found:
+        return str(error)
+    verb, resource, namespace = found.groups()
+    return f"you need permission to {verb} {resource} in {namespace or 'the whole cluster'}"
+
+
 def _cause_and_fix(error: ApiError) -> str:
     if error.status == HTTPStatus.UNAUTHORIZED:
         return "The cluster does not accept your credentials. Log in again, or choose another --context."
     if error.status == HTTPStatus.FORBIDDEN:
-        return f"You lack a right: {error}. Ask an admin to grant it, or check --namespace and --context."
+        return f"Forbidden: {_missing_permission(error)}. Ask an admin to grant it, or check --namespace and --context."
     if error.refused:
         return f"The API server refused the change: {error}. Nothing was changed."
     return f"The API server answered {error.status}: {error}. Try again, or check the server with `kubectl version`."

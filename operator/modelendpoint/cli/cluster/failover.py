@@ -52,7 +52,7 @@ async def arrival(kube: Kube, name: str, target: str, seconds: float) -> Status:
         if (status.active_endpoint or name) == target:
             return status if status.truth("WorkloadsSynced") != "Unknown" else None
         if target != name and (obstacle := _obstacle(endpoint, await fallback_of(kube, endpoint)) or _veto(status)):
-            # Or else the workloads would move some day, when nobody expects it.
+            # Left in place, the annotation would move the workloads some day when nobody expects it.
             await annotate(kube, endpoint, {FAILOVER: None})
             raise Declined(f"Nothing was moved. {obstacle}")
         return None

@@ -18,7 +18,7 @@ class Ending(NamedTuple):
 
 
 async def follow(kube: Kube, name: str, seconds: float, show: Callable[[Json], None]) -> Ending | None:
-    """None when the time is up. `show` gets the endpoint at each look."""
+    """Wait for the rollout to end, and return None on a timeout. `show` gets the endpoint at each poll."""
 
     async def look() -> Ending | None:
         show(endpoint := await get_endpoint(kube, name))

@@ -67,7 +67,7 @@ def command(log_level: str, **flags: Any) -> None:
 
     \b
     Outside a cluster, it uses your kubeconfig:
-      modelendpoint operator --sniff-image registry.example.com/modelendpoint:0.1.0
+      modelendpoint operator --sniff-image registry.example.com/modelendpoint:TAG
     """
     if bool(flags["webhook_configuration"]) != bool(flags["webhook_host"]):
         raise click.UsageError("Give --webhook-configuration and --webhook-host together.")

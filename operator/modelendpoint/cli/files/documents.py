@@ -68,7 +68,7 @@ def limited(problems: Iterable[Problem]) -> list[Problem]:
     for problem in problems:
         errors += problem.severity == "error"
         if errors > MAX_PROBLEMS:
-            message = f"there are more than {MAX_PROBLEMS:,} problems, so checking stops here: mend those above first"
+            message = f"there are more than {MAX_PROBLEMS:,} problems, so checking stops here: fix those above first"
             return [*kept, Problem(problem.file, problem.line, "", message)]
         kept.append(problem)
     return kept
@@ -167,6 +167,6 @@ def _doubts(place: Place, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
 def _segment(key: str | int) -> str:
     if isinstance(key, int):
         return f"[{key}]"
-    # A slip of the pen turns a whole `Name: credential` into a key.
+    # A missing space turns a whole `Name: credential` into a key.
     start = re.split(r"[^\w./-]", key, maxsplit=1)[0][:64]
     return f".{key}" if start == key else f".{start}…"

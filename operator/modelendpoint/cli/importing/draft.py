@@ -1,4 +1,4 @@
-"""An endpoint in the making, with what its author has to know about it."""
+"""An endpoint that is being imported, with the notes for its author."""
 
 import re
 import shlex
@@ -19,7 +19,7 @@ from modelendpoint.cli.validating.advice import summary
 from modelendpoint.cli.validating.warnings import warning_lines
 
 KEY_PREFIX = re.compile(r"(?i)^\s*(bearer|basic|token) |\bsk-")
-# That, a long run of letters and digits, or a UUID.
+# A known key prefix, a long run of letters and digits, or a UUID.
 _CREDENTIAL_VALUE = re.compile(KEY_PREFIX.pattern + r"|(?=[a-z]{0,15}\d)[a-z\d]{16}|(-[\da-f]{4}){3}-")
 _PLACEHOLDER = re.compile(r"\$\{?[A-Za-z_]\w*\}?|\{(?:env:|file:)?[\w./~-]+\}|^os\.environ/\w+")
 _LOOPBACK = re.compile(r"//(localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0)(:|/|$)")

@@ -21,7 +21,7 @@ from modelendpoint.projection.kinds import containers_of, kind_of, name_of, temp
 
 
 class Given(NamedTuple):
-    """From flags."""
+    """What the command's flags have given."""
 
     namespace: str | None
     container: str | None

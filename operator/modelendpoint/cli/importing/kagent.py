@@ -11,7 +11,7 @@ from modelendpoint.cli.importing.providers import BUILT_IN
 
 
 class _KagentSettings(FileModel):
-    """Those of any of its providers."""
+    """The settings of any of kagent's providers."""
 
     base_url: str | None = None
     host: str = "localhost:11434"

@@ -1,4 +1,4 @@
-"""A hand-configured container to an endpoint that makes the harness send the same requests."""
+"""A container in which moca is configured by hand, to an endpoint that makes it send the same requests."""
 
 import json
 import re

@@ -27,7 +27,7 @@ class Survey(NamedTuple):
     missing: dict[Key, list[str]]
     """For an endpoint that does not exist, the workloads that name it."""
     borrowed: dict[Key, list[WorkloadRef]]
-    """The same for an endpoint in a namespace that was not looked at."""
+    """The workloads that name an endpoint in a namespace that was not listed."""
 
 
 async def survey(kube: Kube, namespace: str | None, shown: list[Json], *, are_all: bool) -> Survey:

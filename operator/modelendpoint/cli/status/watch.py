@@ -35,6 +35,6 @@ async def watch(kube: Kube, name: str) -> bool:
                 print_table(rows)
 
     ending = await follow(kube, name, math.inf, show)
-    assert ending  # Its time is never up.
+    assert ending  # Without a timeout, `follow` always returns an ending.
     click.echo(f"\n{marked(*ending)}")
     return ending.good

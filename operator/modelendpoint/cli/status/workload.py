@@ -106,7 +106,9 @@ def _as_listed(status: Status, ref: WorkloadRef, namespace: str, home: str) -> t
         if (state.namespace, state.kind, state.name) == (tenant, ref.kind.name, ref.name):
             if (rollout := status.namespace(namespace)) and rollout.stalled == state.title:
                 return None  # Its event says why.
-            return state.reason.value, " ".join([state.message or "Nothing is amiss.", *(state.warnings or [])])
+            return state.reason.value, " ".join(
+                [state.message or "The operator reports no problem.", *(state.warnings or [])]
+            )
     return None
 
 
@@ -118,5 +120,5 @@ def _as_told(events: list[Json], *, holds: bool) -> tuple[str, str]:
     if states and states[-1]["reason"] != "Configured":
         return states[-1]["reason"], states[-1]["message"]
     if holds:
-        return WorkloadReason.SYNCED.value, "The operator reports no trouble."
+        return WorkloadReason.SYNCED.value, "The operator reports no problem."
     return WorkloadReason.PENDING.value, "The operator has said nothing of it. Check that it watches this namespace."

@@ -42,7 +42,7 @@ _FIXES = {
 
 
 def first_errors(error: ValidationError) -> list[ErrorDetails]:
-    """One more than is shown, so that the cut is noticed."""
+    """Take one more than is shown, so that the caller notices the cut."""
     return error.errors(include_url=False)[: MAX_PROBLEMS + 1]
 
 

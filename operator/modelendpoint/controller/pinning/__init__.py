@@ -1,1 +1,1 @@
-"""Immutable copies of an endpoint's Secrets: making them, knowing them, and deleting those that nothing needs."""
+"""Immutable copies of an endpoint's Secrets: creating, recognising and garbage-collecting them."""

@@ -1,4 +1,4 @@
-"""What in a namespace may still start a container from a copy, whether or not it carries our label.
+"""Find the consumers of Secrets in a namespace: all that may still start a container, with our label or without.
 
 `unbind --keep-env` leaves references behind, and a workload in mid-rollout makes pods from two templates.
 """
@@ -17,7 +17,7 @@ _DEPLOYMENT_REVISION = "deployment.kubernetes.io/revision"
 
 
 async def pod_specs(kube: Kube, namespace: str) -> AsyncIterator[Json]:
-    """Those of the pods first, which are the likeliest to end a search."""
+    """Yield every pod spec in use. Pods come first, since they are the likeliest to end a search."""
     current: set[tuple[str, str | None]] = set()
     for resource, kind in reversed(WORKLOADS.items()):
         async for workload in _items(kube, resource, namespace, optional=kind.optional):

@@ -40,13 +40,16 @@ class Copies:
     def __init__(self, kube: Kube, observer: Observer, key: bytes) -> None:
         self._kube, self._observer, self._key = kube, observer, key
         self._checked: dict[ObjectKey, Checked] = {}
-        """So that a copy is read again only when it has changed."""
+        """The last check of each copy, so that a copy is read again only when it has changed."""
         self._locks = WeakValueDictionary[ObjectKey, asyncio.Lock]()
         self._used: dict[tuple[EndpointKey, User], set[ObjectKey]] = {}
         self._touched: set[ObjectKey] = set()
 
     async def provide(self, endpoint: EndpointKey, at: ObjectKey, data: Data | None = None) -> PinFailure | None:
-        """See that the endpoint's copy is there. Without `data`, a missing one is made from that in its namespace."""
+        """Ensure that the copy exists.
+
+        Without `data`, a missing one is made from the copy in the endpoint's namespace.
+        """
         self._touched.add(at)
         async with self._locks.setdefault(at, asyncio.Lock()):
             checked = await self.check(at) if at in self._observer.cache else None
@@ -95,13 +98,13 @@ class Copies:
         log.info("Deleted a pinned Secret", extra={"key": at.path})
 
     def note_use(self, endpoint: EndpointKey, user: User, copies: set[ObjectKey]) -> None:
-        """Spare the sweeper the search for what refers to these."""
+        """Record which copies are in use, so that the garbage collector need not search for their consumers."""
         self._used.pop((endpoint, user), None)
         if copies:
             self._used[endpoint, user] = copies
 
     def add_use(self, endpoint: EndpointKey, user: User, copy: ObjectKey) -> None:
-        """The same for one more, while a long turn is still under way."""
+        """Record one more copy as in use, while a long reconcile is still under way."""
         self._used.setdefault((endpoint, user), set()).add(copy)
 
     async def was_given(self, endpoint: EndpointKey, at: ObjectKey) -> bool:
@@ -109,14 +112,14 @@ class Copies:
         return at in self._used.get((endpoint, "workloads"), ()) or await self.check(at) is not None
 
     def unused(self) -> set[ObjectKey]:
-        """Those that no turn is known to need, and that none has asked for since the last call."""
+        """The copies that no reconcile is known to need, and that none has asked for since the last call."""
         existing = {key for key in self._observer.cache.all_keys() if key.resource == SECRETS}
         self._checked = {key: checked for key, checked in self._checked.items() if key in existing}
         touched, self._touched = self._touched, set()
         return existing.difference(touched, *self._used.values())
 
     def was_asked_for(self, at: ObjectKey) -> bool:
-        """Since the last call of `unused`."""
+        """Whether a reconcile has asked for this copy since the last call of `unused`."""
         return at in self._touched
 
     async def _make(self, endpoint: EndpointKey, at: ObjectKey, data: Data | None) -> Checked | None:

@@ -1,7 +1,7 @@
-"""What a copy holds, and how it is known. No I/O.
+"""What a pinned copy holds, and how we recognise our own. No I/O.
 
-Anyone who can write Secrets in a namespace can make one with a copy's name, type and annotations. What they cannot
-make is its digest, which is keyed, and covers the data, the name, the namespace and the endpoint.
+Anyone who can write Secrets in a namespace can make one with a copy's name, type and annotations. What they cannot make
+is its digest, which is keyed, and covers the data, the name, the namespace and the endpoint.
 """
 
 import base64
@@ -46,7 +46,7 @@ def data_for(config: Config, read: Callable[[str, KeyRef], str]) -> Data:
 
 
 def manifest(key: bytes, at: ObjectKey, endpoint: EndpointKey, data: Data) -> Json:
-    """It has no owner, since it has to outlive its endpoint."""
+    """The copy's manifest. It has no owner reference, since it has to outlive its endpoint."""
     owner = "/".join(endpoint)
     annotations = {names.COPY_OF_ANNOTATION: owner, names.DIGEST_ANNOTATION: _digest(key, at, owner, data)}
     metadata = {"name": at.name, "annotations": annotations}
@@ -54,7 +54,7 @@ def manifest(key: bytes, at: ObjectKey, endpoint: EndpointKey, data: Data) -> Js
 
 
 def endpoint_of_copy(key: bytes, at: ObjectKey, secret: Json) -> EndpointKey | None:
-    """None unless we made this Secret."""
+    """The endpoint that this Secret is a copy for. None unless we made it."""
     owner, digest = (
         annotations_of(secret).get(name, "") for name in (names.COPY_OF_ANNOTATION, names.DIGEST_ANNOTATION)
     )

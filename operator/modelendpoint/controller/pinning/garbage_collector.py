@@ -1,7 +1,7 @@
-"""Delete the copies that nothing refers to any more.
+"""Delete the pinned copies that nothing refers to any more.
 
-What the turns remember only says where to look. Whether a copy goes is decided from the API server's answers, so a new
-leader, which remembers nothing, deletes no copy that is in use.
+What the reconciles remember only selects the candidates. Whether a copy is deleted is decided from the API server's
+answers, so a new leader, which remembers nothing, deletes no copy that is in use.
 """
 
 import asyncio
@@ -40,14 +40,14 @@ class GarbageCollector:
         self._kube, self._copies = kube, copies
         self._unused: dict[ObjectKey, _Unused] = {}
         self._statuses: dict[EndpointKey, Status] = {}
-        """Those read in this tick, so that a rotation does not read an endpoint once for each of its tenants."""
+        """The statuses read in this tick, so that a rotation does not read an endpoint once for each tenant."""
 
     async def run(self) -> None:
         while True:
             await asyncio.sleep(TICK_SECONDS)
             for namespace, keys in self._due(time.monotonic()).items():
                 try:
-                    await self._sweep(namespace, keys)
+                    await self._collect(namespace, keys)
                 except Exception as error:
                     metrics.report_error(log, "copies", error, namespace=namespace)
             self._statuses.clear()
@@ -57,12 +57,12 @@ class GarbageCollector:
         due = defaultdict(list)
         for key, (since, next_look) in self._unused.items():
             if next_look <= now:
-                # Old pods mostly go within moments. A copy that is held for long is looked at less often.
+                # Old pods usually end within moments, so a copy that stays in use is checked less and less often.
                 self._unused[key] = _Unused(since, now + min(max(GRACE_SECONDS, (now - since) / 4), LONGEST_PAUSE))
                 due[key.namespace].append(key)
         return due
 
-    async def _sweep(self, namespace: str, keys: list[ObjectKey]) -> None:
+    async def _collect(self, namespace: str, keys: list[ObjectKey]) -> None:
         doomed = {}
         for key in keys:
             copy = await self._copies.check(key)
@@ -82,7 +82,7 @@ class GarbageCollector:
                 await self._copies.delete(key, copy)
 
     async def _is_named(self, key: ObjectKey, endpoint: EndpointKey) -> bool:
-        """Whether the status needs it: to return to after a failover, or at home as verified or being sniffed."""
+        """Whether the status names the copy: as verified, as being sniffed, or to return to after a failover."""
         at_home = key.namespace == endpoint.namespace
         if at_home or endpoint not in self._statuses:
             self._statuses[endpoint] = status_of(await self._endpoint(endpoint) or {})

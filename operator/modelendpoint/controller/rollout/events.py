@@ -1,4 +1,4 @@
-"""The events on a workload. Each marks a difference from the last look at it, so none repeats."""
+"""The events on a workload. Each marks a difference from its last observation, so none repeats."""
 
 from collections.abc import Iterator, Sequence
 
@@ -39,7 +39,7 @@ def events_for(
         yield Event("Configured", f"The config of ModelEndpoint {source}, revision {had}, was written again.")
     elif was_troubled and (binding.tenant or (before and before.reason != WorkloadReason.PENDING)):
         # A tenant cannot read the status, and goes by the last event.
-        ending = "." if is_bypassed else ", and nothing is amiss."
+        ending = "." if is_bypassed else ", and no problem remains."
         yield Event("Configured", f"It has the config of ModelEndpoint {source}, revision {had}{ending}")
     if is_bypassed and not (before and before.reason == after.reason):
         yield trouble_event(after)
@@ -47,8 +47,8 @@ def events_for(
     yield from (Event("ConfigBypassed", text, warning=True) for text in after.warnings or [] if text not in told)
 
 
-def last_told(status: Status, seen: WorkloadObservation) -> WorkloadState | None:
-    """A workload as an earlier leader left it. Where the status does not say, only our own patch is news."""
+def last_reported(status: Status, seen: WorkloadObservation) -> WorkloadState | None:
+    """The state that an earlier leader last reported. If the status does not list it, only our own patch is new."""
     for listed in status.workloads:
         if listed.title == seen.state.title:
             return listed
@@ -84,5 +84,5 @@ def _trouble(binding: ResolvedBinding, before: WorkloadState | None, after: Work
         if before is None or before.reason != after.reason:
             yield trouble_event(after)
     elif message == binding.why_not and (before is None or before.message != message):
-        # Waiting for a sniff is the normal course, and waiting for an endpoint that does not exist is not.
+        # Waiting for a sniff is normal. Waiting for an endpoint that does not exist is worth a warning.
         yield Event(after.reason, message, warning=binding.source.status is None)

@@ -33,10 +33,10 @@ class PodFinder:
     def __init__(self, kube: Kube) -> None:
         self._kube = kube
         self._cleared: dict[EndpointKey, list[Period]] = {}
-        """Periods that are over, and of which no pod is left. None can come back."""
+        """By endpoint, the unverified periods that are over and of which no pod is left, so need no more lists."""
 
     async def any_outdated(self, binding: ResolvedBinding, selector: str) -> bool:
-        """In doubt, yes."""
+        """Whether a selected pod has another revision. True also if the pods cannot be listed."""
         return await self._find(binding, selector, lambda pod: is_outdated(pod, binding.revision)) != {}
 
     def forget(self, endpoint: EndpointKey) -> None:

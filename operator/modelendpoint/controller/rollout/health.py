@@ -1,4 +1,4 @@
-"""How a workload's rollout fares over time: whether it has settled, and whether it has stalled. No I/O."""
+"""Follow a workload's rollout over time: whether it has settled, and whether it has stalled. No I/O."""
 
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -15,9 +15,9 @@ _EVER = datetime.min.replace(tzinfo=UTC)
 
 class Health(NamedTuple):
     record: int
-    """The hash of the record that this is about."""
+    """The hash of the record whose rollout is followed."""
     since: datetime
-    """When the workload was seen to get that."""
+    """When the workload was first seen with that record."""
     progress: int
     progress_time: datetime
     settled_time: datetime | None
@@ -34,7 +34,7 @@ class Health(NamedTuple):
 
     @property
     def stall_time(self) -> datetime | None:
-        """From when it counts as stalled, unless it gets on or settles before."""
+        """From when it counts as stalled, unless it makes progress or settles before."""
         if self.own_verdict is None:
             return self.progress_time + self.patience
         return self.since if self.own_verdict else None
@@ -47,11 +47,11 @@ class Health(NamedTuple):
 
 
 def health_of(kind: Kind, workload: Json, record: int, rolled_out: bool, last: Health | None, now: datetime) -> Health:
-    """`last` is from the last look at this workload."""
+    """`last` is from the last observation of this workload."""
     if not progress.has_pods_that_roll(kind):
         return Health(record, now, 0, now, settled_time=now)
     if last is None or last.record != record:
-        # At a new leader's first look, a failure that the workload reports may be of any age.
+        # When a new leader first observes a workload, a failure in its status may be of any age.
         last = Health(record, now if last else _EVER, -1, now, None)
     reached, settled_time = progress.progress_of(workload), None
     if rolled_out and progress.is_available(kind, workload):

@@ -1,4 +1,4 @@
-"""When to tell a workload that its endpoint is down, or is back. No I/O."""
+"""When to send a workload an event that its endpoint is down, or is back. No I/O."""
 
 from datetime import datetime, timedelta
 
@@ -16,7 +16,7 @@ REMIND_AFTER = timedelta(minutes=45)
 class OutageEvents:
     def __init__(self, inherited: set[ObjectKey]) -> None:
         self._inherited = set(inherited)
-        """Workloads that an earlier leader may have told of an outage."""
+        """Workloads to which an earlier leader may have sent an outage's event."""
         self._told: dict[ObjectKey, tuple[str, datetime]] = {}
 
     def due(self, group: NamespaceRollout, status: Status, now: datetime) -> dict[ObjectKey, Event]:

@@ -16,7 +16,7 @@ def why_rolling(kind: Kind, workload: Json) -> str | None:
 
 
 def why_pinned(kind: Kind, workload: Json) -> str | None:
-    """Unlike a rollout, this can begin at any time: it is how Knative's users roll back."""
+    """Why a Knative Service's traffic avoids its latest revision. That can begin at any time, as a rollback."""
     if not kind.named_revisions:
         return None
     status = workload.get("status", {})
@@ -32,7 +32,7 @@ def has_pods_that_roll(kind: Kind) -> bool:
 
 
 def is_available(kind: Kind, workload: Json) -> bool:
-    """Now, whereas a rollout that has ended stays so."""
+    """Whether the workload is available right now."""
     status = workload.get("status", {})
     if condition := _condition(workload, "Ready" if kind.named_revisions else "Available"):
         return bool(condition.get("status") == "True")
@@ -54,14 +54,14 @@ def wanted_pods(kind: Kind, workload: Json) -> int:
 
 
 def progress_of(workload: Json) -> int:
-    """A number that grows as a rollout gets on."""
+    """A number that grows as a rollout makes progress."""
     status = workload.get("status", {})
     updated = status.get("updatedReplicas") or status.get("updatedNumberScheduled") or 0
     return int(2 * updated + _available(status)) if _is_observed(workload) else -1
 
 
 def deadline_of(workload: Json) -> timedelta | None:
-    """A Deployment's. The largest number stands for none."""
+    """A Deployment's progress deadline. Kubernetes uses the largest int32 to mean that there is none."""
     seconds = workload["spec"].get("progressDeadlineSeconds")
     return timedelta(seconds=seconds) if seconds and seconds < 2**31 - 1 else None
 
@@ -79,7 +79,7 @@ def own_verdict(kind: Kind, workload: Json, since: datetime) -> bool | None:
 
 
 def job_pod_selector(kind: Kind, workload: Json) -> str | None:
-    """A Job keeps the template that it began with, and only its pods say which that was."""
+    """Select the pods of a workload's running Jobs. A Job keeps its first template, and only its pods show which."""
     if kind.name == "ScaledJob":
         return f"scaledjob.keda.sh/name={workload['metadata']['name']}"
     if kind.name == "CronJob" and (jobs := workload.get("status", {}).get("active")):

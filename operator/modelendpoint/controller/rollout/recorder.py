@@ -1,4 +1,4 @@
-"""Send events on workloads. They wait for the end of a turn, so that they delay neither a patch nor the status."""
+"""The event recorder for workloads. It sends after a reconcile, so events delay neither a patch nor the status."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from modelendpoint.api.status import Status
 from modelendpoint.api.workloads import WorkloadState
 from modelendpoint.controller.events import post
 from modelendpoint.controller.history import History
-from modelendpoint.controller.rollout.events import RECOVERED, events_for, last_told, stall_event, trouble_event
+from modelendpoint.controller.rollout.events import RECOVERED, events_for, last_reported, stall_event, trouble_event
 from modelendpoint.controller.rollout.namespace_rollout import NamespaceRollout
 from modelendpoint.controller.rollout.observation import WorkloadObservation
 from modelendpoint.controller.rollout.outages import REMIND_AFTER, OutageEvents
@@ -28,26 +28,26 @@ class PendingEvents(NamedTuple):
     before: WorkloadState | None
     seen: WorkloadObservation
     standing: list[Event]
-    """Troubles to tell of even if the workload has not changed."""
+    """Events to send even if the workload has not changed."""
 
 
 class EventRecorder:
     def __init__(self, kube: Kube, history: History, existing: Iterable[ObjectKey]) -> None:
         self._kube, self._history = kube, history
         self._inherited = {key for key in existing if key.resource in WORKLOADS}
-        """Workloads that an earlier leader may have told of, until our first look."""
+        """Workloads for which an earlier leader may have sent events, until we first observe them."""
         self._unsent: defaultdict[EndpointKey, list[PendingEvents]] = defaultdict(list)
         self._standing: dict[ObjectKey, tuple[str, datetime]] = {}
-        """The reason of each trouble that lasts, and when it was last told."""
+        """For each workload with a lasting problem, its reason and when its event was last sent."""
         self._outages = OutageEvents(self._inherited)
 
-    def note(self, group: NamespaceRollout, status: Status, now: datetime) -> None:
+    def record(self, group: NamespaceRollout, status: Status, now: datetime) -> None:
         outages = self._outages.due(group, status, now)
         for key, seen in group.observed.items():
             standing = [event for event in (self._due(group, key, now), outages.get(key)) if event]
             if key in group.before:
                 pending = PendingEvents(
-                    group.binding, key, self._told(key, group.before[key], seen, status), seen, standing
+                    group.binding, key, self._last_reported(key, group.before[key], seen, status), seen, standing
                 )
                 self._unsent[group.binding.endpoint.key].append(pending)
             elif standing:
@@ -63,7 +63,7 @@ class EventRecorder:
         self._standing.pop(key, None)
         self._outages.forget(key)
 
-    async def tell(self, pending: PendingEvents) -> None:
+    async def send_pending(self, pending: PendingEvents) -> None:
         binding, key, before, seen, standing = pending
         revisions = before.revision if before else None, seen.state.revision
         status = binding.source.status
@@ -73,18 +73,18 @@ class EventRecorder:
         await self.send(key, seen.uid, events + [event for event in standing if event.reason not in reasons])
 
     async def send(self, key: ObjectKey, uid: str, events: list[Event]) -> None:
-        """One after another, so that they read in their order."""
+        """Send events one after another, so that they are listed in order."""
         kind = WORKLOADS[key.resource]
         subject = {"apiVersion": kind.api_version, "kind": kind.name, "namespace": key.namespace, "name": key.name}
         for event in events:
             await post(self._kube, subject | {"uid": uid}, event)
 
-    def _told(
+    def _last_reported(
         self, key: ObjectKey, last: WorkloadObservation | None, seen: WorkloadObservation, status: Status
     ) -> WorkloadState | None:
         if key in self._inherited:
             self._inherited.remove(key)
-            return last_told(status, seen)
+            return last_reported(status, seen)
         return last.state if last and last.uid == seen.uid else None
 
     def _due(self, group: NamespaceRollout, key: ObjectKey, now: datetime) -> Event | None:

@@ -41,7 +41,7 @@ def summarised(
 def with_workloads(
     status: Status, states: list[WorkloadState], now: datetime, aside: Sequence[WorkloadState] = ()
 ) -> Status:
-    """Those `aside` decide nothing and crowd out no trouble, or any outsider could turn the owner's pipeline red."""
+    """List the workloads. Those `aside` decide no condition, or any outsider could turn the owner's pipeline red."""
     ranked = nsmallest(LISTED, states, key=_troubled_first)
     troubled = sum(state.reason != WorkloadReason.SYNCED or bool(state.warnings) for state in ranked)
     listed = [*ranked[:troubled], *nsmallest(LISTED, aside, key=_troubled_first), *ranked[troubled:]][:LISTED]
@@ -117,7 +117,7 @@ def _synced(first: WorkloadState | None, states: list[WorkloadState]) -> Conditi
 
 
 def _and_more(count: int) -> str:
-    """Past nine, only the order of magnitude, which seldom changes."""
+    """Past nine, give only the order of magnitude, so that the message seldom changes."""
     if count >= 10:
         return f" (and at least {10 ** (len(str(count)) - 1)} more)"
     return f" (and {count} more)" if count > 0 else ""

@@ -50,7 +50,7 @@ class Tenants:
         return sorted(failed)
 
     async def _labels(self, endpoint: EndpointState, namespace: str, afresh: bool) -> Labels | None:
-        """None if they cannot be read. Without `share` they do not matter."""
+        """A namespace's labels, or None if they cannot be read. Without `share` they do not matter."""
         known = self._observer.namespaces
         if not endpoint.share:
             return {}

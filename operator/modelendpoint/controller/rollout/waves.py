@@ -1,6 +1,6 @@
-"""Whose turn it is in one namespace's rollout. No I/O.
+"""Plan one namespace's rollout: which workloads are admitted to the new route now. No I/O.
 
-The plan follows from what the workloads hold and how their pods fare. Only the wave that has started, the end of a
+The plan follows from the workloads' revisions and their pods' health. Only the wave that has started, the end of a
 pause and the stalls are remembered, in the status. So a new leader goes on where the last one stopped.
 """
 
@@ -25,13 +25,13 @@ _NOT_PROVEN = "Its rollout of this revision stalled, and its pods have not run t
 
 class WavePlan(NamedTuple):
     wave: int | None = None
-    """The last one that has started."""
+    """The last wave that has started."""
     admitted: tuple[ObjectKey, ...] = ()
     """The workloads that get the active config now."""
     next_wave_time: datetime | None = None
     stalled: ObjectKey | None = None
     why: str | None = None
-    """Why that one has stalled, or else what the rest wait for."""
+    """Why the `stalled` workload has stalled, or else what the others wait for."""
     wake: datetime | None = None
     """When time alone changes the plan."""
     stalled_on: tuple[str, ...] = ()
@@ -90,7 +90,7 @@ def plan(
     wave = min(member.wave for member in waiting)
     if earlier := [member for member in unsettled if member.wave < wave]:
         # A new leader watches each workload for a moment before it counts it. That is no reason to pause anew.
-        pause_end = last.next_wave_time if last and all(_is_well(member.seen) for member in earlier) else None
+        pause_end = last.next_wave_time if last and all(_is_healthy(member.seen) for member in earlier) else None
         blocked = f"Wave {wave} waits for {min(earlier).seen.state.title} to be rolled out and available."
         return result._replace(next_wave_time=pause_end, why=blocked)
     if wave > max(started, min(waves)) and (start := _end_of_pause(rollout, last, now)) > now:
@@ -99,12 +99,12 @@ def plan(
 
     in_flight = [member for member in unsettled if member.seen.sync.is_synced or member.seen.sync.unsure]
     room = max(0, _limit(rollout, sum(seen.wave is not None for seen in observed.values())) - len(in_flight))
-    # One that an earlier revision has left unwell goes first: it is disturbed already, and this one may mend it.
-    turn = nsmallest(
-        room, (it for it in waiting if it.wave == wave), key=lambda it: (_is_well(it.seen), it.key.name, it.key)
+    # A workload that an earlier revision left unhealthy goes first: it is down already, and this may fix it.
+    admitted = nsmallest(
+        room, (it for it in waiting if it.wave == wave), key=lambda it: (_is_healthy(it.seen), it.key.name, it.key)
     )
     why = f"Wave {wave} waits for {min(in_flight).seen.state.title} to be available." if in_flight else None
-    return result._replace(wave=max(wave, started), admitted=tuple(member.key for member in turn), why=why)
+    return result._replace(wave=max(wave, started), admitted=tuple(member.key for member in admitted), why=why)
 
 
 def counted(observed: Mapping[ObjectKey, WorkloadObservation]) -> list[Wave]:
@@ -161,7 +161,7 @@ def _has_stalled(member: _Member, now: datetime) -> bool:
 
 
 def _watched(started: int, rolling: list[_Member], now: datetime) -> WavePlan:
-    """The first of them that has stalled, and when time alone may make one stall or settle."""
+    """A plan with the first workload that has stalled, and the next time at which one may stall or settle."""
     stalled = [member for member in rolling if _has_stalled(member, now)]
     times = [time for member in rolling for time in (member.health.stall_time, member.health.settled_time)]
     result = WavePlan(started, wake=min((time for time in times if time and time > now), default=None))
@@ -186,10 +186,10 @@ def _limit(rollout: Rollout | None, workloads: int) -> int:
     return limit or workloads
 
 
-def _is_well(seen: WorkloadObservation) -> bool:
+def _is_healthy(seen: WorkloadObservation) -> bool:
     return seen.pods.health is not None and seen.pods.health.settled_time is not None
 
 
 def _has_ended(seen: WorkloadObservation) -> bool:
     """A kind that does not roll counts once it is patched, although its old Jobs may still run."""
-    return seen.pods.finished is not None or _is_well(seen)
+    return seen.pods.finished is not None or _is_healthy(seen)

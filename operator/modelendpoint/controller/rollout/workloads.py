@@ -42,7 +42,7 @@ T = TypeVar("T")
 class Synced(NamedTuple):
     status: Status
     retry: float | None
-    """The seconds after which to try failed writes, to look at pods or to plan again."""
+    """The seconds after which to retry failed writes, list pods or plan again."""
 
 
 class Workloads:
@@ -60,7 +60,7 @@ class Workloads:
         return [key for resource in WORKLOADS for key in self._cache.keys(endpoint, resource)]
 
     def revisions(self, endpoint: EndpointKey) -> set[str]:
-        """Those that its workloads hold."""
+        """The revisions that the endpoint's workloads have."""
         found = ((WORKLOADS[key.resource], self._cache.get(key)) for key in self.keys(endpoint))
         return {revision for kind, each in found if each and (revision := revision_of(template_of(kind, each)))}
 
@@ -80,7 +80,7 @@ class Workloads:
         originals = {at._replace(namespace=key.namespace) for at in copies}
         self._copies.note_use(key, "workloads", copies | originals)
         for group in groups:
-            self._recorder.note(group, status, now)
+            self._recorder.record(group, status, now)
 
         home, stale = resolve_binding(endpoint, active, key.namespace, {}), StalePods([])
         if observed:
@@ -95,7 +95,7 @@ class Workloads:
 
     async def send_events(self, endpoint: EndpointKey) -> None:
         """Send the events that `sync` found."""
-        await _for_each(self._recorder.take(endpoint), self._recorder.tell)
+        await _for_each(self._recorder.take(endpoint), self._recorder.send_pending)
 
     async def release(self, key: ObjectKey) -> None:
         """Undo a workload whose label is gone, and forget one that is gone itself."""
@@ -152,7 +152,7 @@ class Workloads:
             await _for_each(work, sync_one)
 
     def _pod_labels(self, endpoint: EndpointKey) -> Iterator[dict[str, str]]:
-        """Those of each pod template that holds a revision."""
+        """The labels of each pod template that has a revision."""
         for key in self.keys(endpoint):
             if (seen := self._tracker.last(key)) and seen.state.revision and (workload := self._cache.get(key)):
                 yield labels_of(template_of(WORKLOADS[key.resource], workload))

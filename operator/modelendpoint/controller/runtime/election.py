@@ -39,7 +39,7 @@ class Election:
 
     @property
     def in_touch(self) -> bool:
-        """Whether the API server has answered lately."""
+        """Whether the API server has answered a request for the Lease lately."""
         return _now() - self._answered_at < 2 * self._settings.lease_duration
 
     async def run(self, lead: Callable[[], Coroutine[Any, Any, None]]) -> None:

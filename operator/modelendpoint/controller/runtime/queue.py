@@ -1,6 +1,7 @@
-"""The one queue: keys are deduplicated, never worked on twice at once, and retried with growing pauses.
+"""The work queue: keys are deduplicated, never worked on twice at once, and retried with a backoff.
 
-kopf queues each object's own events and never retries them. Here many objects make one endpoint's turn.
+kopf queues each object's own events and never retries them. Here a change to any of many objects has to cause one
+reconcile of one endpoint.
 """
 
 import asyncio
@@ -49,7 +50,7 @@ class WorkQueue(Generic[Key]):
                 self._ready.put_nowait(key)
 
     def add_soon(self, key: Key, seconds: float) -> None:
-        """Let the changes of the next `seconds` share one turn."""
+        """Let the changes of the next `seconds` share one reconcile."""
 
         def add() -> None:
             self._gathering.remove((key, seconds))

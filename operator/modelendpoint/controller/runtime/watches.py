@@ -71,7 +71,7 @@ class Watches:
                 try:
                     self._observer.saw(NAMESPACES, await self._kube.request("GET", NAMESPACES.path(name=name)))
                 except REQUEST_ERRORS:
-                    # The turns that this sets off read it again, and report what they meet.
+                    # The reconciles that this triggers read the namespace again, and report any error.
                     self._observer.saw(NAMESPACES, {"metadata": {"name": name, "resourceVersion": "0"}}, deleted=True)
 
     async def _keep_resyncing(self) -> None:

@@ -1,8 +1,8 @@
-"""One turn's decisions about one endpoint.
+"""One reconcile's decisions about an endpoint's configs.
 
 Two configs may be sniffed: the *declared* one, which is the spec's, and the *verified* one, which workloads have.
-Mostly they are the same. They part with an edit, and meet again when that has passed. While the declared config
-does not pass, a pinned verified config gets its Secrets' new values by way of a third, the *rotated* one.
+Usually they are the same. They differ from an edit until that has passed. While the declared config does not pass, a
+pinned verified config gets its Secrets' new values by way of a third, the *rotated* one.
 """
 
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ from modelendpoint.projection.resolved import EndpointState
 
 class Decision(NamedTuple):
     status: Status
-    """Its part on workloads is still the last turn's."""
+    """The new status. Its part on workloads is still from the last reconcile."""
     fallback: EndpointState | None
     """The fallback that workloads are on, if it exists."""
     sniffs: list[NextSniff]
@@ -201,7 +201,7 @@ def _guarded(facts: Facts, sniff: NextSniff | None) -> NextSniff | None:
 
 
 def _next_sniff_time(old: Status, status: Status, sniffs: list[NextSniff], now: datetime) -> datetime | None:
-    """While a sniff is due, it is the moment when it became so. People can then tell that it is overdue."""
+    """The value of `nextSniffTime`. For a sniff that is due it stays in the past, so that people see a delay."""
     time = min((sniff.time for sniff in sniffs), default=None)
     if time is None or time > now:
         return time

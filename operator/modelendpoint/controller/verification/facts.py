@@ -70,7 +70,7 @@ class FallbackState(NamedTuple):
 
     @property
     def is_ruled_out(self) -> bool:
-        """Whatever its sniffs find."""
+        """Whether workloads may not move to this fallback, whatever its sniffs find."""
         return self.suspended or self.other_harness is not None
 
 
@@ -129,9 +129,9 @@ class Facts:
     endpoint: Endpoint
     configs: Configs
     outcomes: Mapping[str, Outcome]
-    """By Job name."""
+    """The outcome of each sniff that has ended, by its Job's name."""
     fallbacks: Mapping[str, FallbackState]
-    """The one that the spec names and the one that workloads are on, by name, where they exist."""
+    """The fallback that the spec names and the one that workloads are on, by name, where they exist."""
     key_id: str
     """A digest of today's revision key."""
     sources_written: datetime | None = None

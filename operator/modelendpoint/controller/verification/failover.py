@@ -26,7 +26,7 @@ class Need(NamedTuple):
 
 
 def with_active_endpoint(facts: Facts, status: Status, verified: Tracked | Blocker | None, now: datetime) -> Status:
-    """`status` has this turn's conditions, and the last turn's `activeEndpoint`."""
+    """`status` has this reconcile's conditions, and the last reconcile's `activeEndpoint`."""
     endpoint, failover = facts.endpoint, status.failover
     active = _active_endpoint(facts, status, verified, now)
     if active == endpoint.key.name:
@@ -100,5 +100,5 @@ def _may_return(facts: Facts, status: Status, verified: Tracked | Blocker | None
 
 
 def _is_undone(endpoint: Endpoint, failover: Failover | None) -> bool:
-    """The annotation that made it is gone, or another names it by its time."""
+    """Whether the failover is undone: its annotation is gone, or `undo-failover` names its start time."""
     return failover is not None and (failover.by_hand or endpoint.undone_failover == failover.to_json()["since"])

@@ -1,4 +1,4 @@
-"""What the status remembers of the verified config: its last pass, its failures, and its Secrets' bad moments."""
+"""What the status remembers of the verified config: its last pass, its failures, and unverified Secret values."""
 
 from datetime import datetime
 
@@ -20,7 +20,7 @@ def last_pass(old: Status, verified: Tracked | Blocker | None) -> Pass | None:
 
 
 def with_outages(old: Status, status: Status, verified: Tracked | Blocker | None, now: datetime) -> Status:
-    """`status` has this turn's conditions."""
+    """`status` has this reconcile's conditions."""
     failing, last_outage = _failing(old, verified, now), old.last_outage
     if old.failing and not failing and old.truth("Serving") != "True":
         last_outage = old.failing.model_copy(update={"until": now})
@@ -29,7 +29,7 @@ def with_outages(old: Status, status: Status, verified: Tracked | Blocker | None
 
 
 def unverified_periods(facts: Facts, status: Status, now: datetime) -> list[Period] | None:
-    """They end with the revision, since a new one replaces every pod."""
+    """The unverified periods are dropped with their revision, since a new revision replaces every pod."""
     old = facts.endpoint.status
     if not (old.verified and status.verified and old.verified.revision == status.verified.revision):
         return None

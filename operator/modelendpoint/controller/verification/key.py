@@ -20,7 +20,7 @@ RETRY_SECONDS = 2
 
 
 async def revision_key(kube: Kube, settings: Settings, waiting: Iterable[Work]) -> bytes:
-    """`waiting` is the queue before its first turn, which holds every endpoint."""
+    """`waiting` is the queue before the first reconcile, which holds every endpoint."""
     while True:
         try:
             stored = await kube.get(SECRETS.path(settings.namespace, settings.revision_key_secret))

@@ -104,5 +104,5 @@ def _withheld(value: SecretValue, hosts: list[str], but: str | None = None) -> S
 
 
 def _last(count: int, items: list[str]) -> list[str]:
-    """Each once, in the place where it last occurs."""
+    """The items without duplicates, each in the place where it last occurs."""
     return list(dict.fromkeys(reversed(items)))[:count][::-1]

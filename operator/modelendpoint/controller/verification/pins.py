@@ -1,4 +1,4 @@
-"""See that each pinned config has its copy before anything is sniffed or bound."""
+"""Ensure that each pinned config has its copy before anything is sniffed or bound."""
 
 from modelendpoint.api.config import Config
 from modelendpoint.api.names import EndpointKey

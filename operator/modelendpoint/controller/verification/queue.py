@@ -28,10 +28,10 @@ class SniffQueue:
     def __init__(self, overall: int, per_host: int) -> None:
         self._overall, self._per_host = overall, per_host
         self.running: dict[Claim, bool] = {}
-        """In order of their start."""
+        """The running sniffs, in order of their start."""
         self.waiting: dict[Claim, bool] = {}
         self._lines: dict[tuple[str, str, bool], dict[Claim, int]] = {}
-        """The same by namespace, host and flag, each with its number in the order of arrival."""
+        """The waiting sniffs by namespace, host and flag, each with its number in the order of arrival."""
         self._claims: dict[EndpointKey, dict[Claim, bool]] = {}
         self._last_served: dict[str, int] = {}
         self._turns = count(1)
@@ -81,7 +81,7 @@ class SniffQueue:
         return False
 
     def _candidates(self, shares: Counter[str]) -> list[Claim]:
-        """The first of each line, the most deserving first. To look at all would make a burst of them quadratic."""
+        """The head of each waiting line, highest priority first. Sorting all claims would make a burst quadratic."""
         firsts = dict(next(iter(line.items())) for line in self._lines.values())
 
         def rank(claim: Claim) -> tuple[int, bool, int, int]:

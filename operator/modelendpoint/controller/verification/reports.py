@@ -8,7 +8,7 @@ from modelendpoint.api.report import Report
 
 
 def says_nothing(report: Report) -> bool:
-    """The sniff could not run, or had to wait its turn."""
+    """Whether the report says nothing of the route: the sniff could not run, or was rate-limited."""
     return report.reason in (Reason.SNIFF_JOB_FAILED, Reason.RATE_LIMITED)
 
 
@@ -49,7 +49,7 @@ def accepted_the_key(report: Report) -> bool:
 
 
 def failed_a_deep_check(report: Report) -> bool:
-    """An outage or a refused key is none, even in the middle of one."""
+    """Whether a deep sniff gave a verdict on the deep checks. An outage or a refused key does not."""
     return stopped_at(report) is not None and is_conclusive(report) and report.reason != Reason.UNAUTHORIZED
 
 

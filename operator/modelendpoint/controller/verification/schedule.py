@@ -38,7 +38,7 @@ class NextSniff(NamedTuple):
     """A person or a failover waits for it, so it goes ahead of routine sniffs."""
     timeout: str
     route: str
-    """As in its deep track."""
+    """The route's digest, as in its deep track."""
     request: str | None
     """A digest of the annotations by which someone asked for it."""
     patience: str | None = None
@@ -166,7 +166,7 @@ def _retry_pause(track: Track) -> float:
 
 
 def _deep_time(endpoint: Endpoint, verified: Tracked) -> datetime | None:
-    """None also while the quick checks fail: those are cheaper, and notice the end of an outage as well."""
+    """When the next deep sniff is due. None while the quick checks fail, since those notice a recovery more cheaply."""
     track, deep = verified.track, verified.deep
     if not (track.report and reports.passed_quick_checks(track.report)):
         return None
@@ -185,7 +185,10 @@ def _deep_retry_time(deep: DeepTrack) -> datetime | None:
 
 
 def _periodic_timeout(verified: Tracked, last_pass: Pass | None) -> str:
-    """A few times what the model needed last. In an outage it doubles, in case the model has only become slower."""
+    """The timeout: a few times what the model needed last.
+
+    In an outage it doubles, in case the model is only slower.
+    """
     if last_pass is None:
         return verified.settings.timeout
     usual = max(SHORTEST_PERIODIC_TIMEOUT, int(ALLOWED_SLOWDOWN * (last_pass.quick_seconds or 0)))

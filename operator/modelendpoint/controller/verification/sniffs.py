@@ -68,7 +68,7 @@ class Sniffs:
         return POLL_SECONDS if running else None
 
     async def forget(self, endpoint: EndpointKey) -> None:
-        """The garbage collector removes its Jobs."""
+        """Drop a deleted endpoint's slots. Kubernetes' garbage collector removes its Jobs."""
         self._refused.pop(endpoint, None)
         await self.enqueue(endpoint, [])
 
@@ -96,7 +96,7 @@ class Sniffs:
             return outcome.failed(f"Job {metadata['name']} is not this endpoint's.", "The sniff is tried again.")
         pod = _pod_of(job, [pod for key in cache.keys(endpoint.key, SNIFF_PODS) if (pod := cache.get(key))])
         if outcome.ending_of(job) and not outcome.has_ended(pod):
-            # The two watches do not keep in step.
+            # The watch on Jobs can be ahead of the watch on pods.
             labels = f"{names.SNIFF_OF_LABEL}={endpoint.key.name}"
             pod = _pod_of(job, [pod async for pod in self._kube.items(PODS.path(metadata["namespace"]), labels=labels)])
         warnings = []

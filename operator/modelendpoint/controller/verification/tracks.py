@@ -59,12 +59,12 @@ class Tracked(NamedTuple):
 
     @property
     def key_has_passed(self) -> bool:
-        """That is all that a new key for the verified route needs, or a leaked key could not be replaced."""
+        """Whether the quick checks have passed. A new key needs no more, or a leaked key could not be replaced."""
         return self.track.passed or bool(self.track.key_passed)
 
     @property
     def regression(self) -> Report | None:
-        """A failed deep check that it was verified with. One that was only asked for later is none."""
+        """Whether it fails a deep check that it was verified with. A check that was added later does not count."""
         return self.deep_fault if self.settings.depth == "deep" and self.deep.passed else None
 
     @property

@@ -28,7 +28,7 @@ class Verifier:
         self._kube, self._observer, self._sniffs, self._revision_key = kube, observer, sniffs, revision_key
         self._copies = copies
         self._needs: dict[EndpointKey, Need] = {}
-        """By the endpoint that wants to move. Each of its turns states the need again, so a restart loses none."""
+        """By the endpoint that wants to fail over. Each reconcile states the need again, so a restart loses none."""
 
     async def verify(self, endpoint: Endpoint, now: datetime) -> Decision:
         facts = await self._gather(endpoint, now)
@@ -101,7 +101,7 @@ class Verifier:
 
 
 def _copy_among(config: Config | Blocker, found: dict[revision.Source, Json]) -> Blocker | None:
-    """A copy may be deleted at any time, and is the key of an endpoint that decides where it is sent."""
+    """Refuse a pinned copy as a source. It may be deleted at any time, and holds another endpoint's key."""
     for source in sorted(revision.sources_of(config)):
         if found.get(source, {}).get("type") == COPY_TYPE:
             fix = "Name a Secret of your own, or bind workloads to the endpoint that it belongs to."

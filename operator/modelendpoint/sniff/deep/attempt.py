@@ -34,7 +34,7 @@ class Attempt:
     finding: Finding | None = None
     """Why the harness would not do what was ordered."""
     by_the_route: bool = False
-    """A model could not have caused it."""
+    """Whether the fault is certainly the route's, because a model could not have caused it."""
     difference: Difference | None = None
     warnings: tuple[str, ...] = ()
 
@@ -77,8 +77,8 @@ def judge(connection: Connection, order: Order, reply: Reply) -> Attempt:
 
 
 def _compared(connection: Connection, order: Order, reply: Reply, call: Part) -> Attempt:
-    arguments, mended = accept(call)
-    warnings = [*reply.warnings, *(f"{flaw}, which the harness mends" for flaw in mended)]
+    arguments, repairs_made = accept(call)
+    warnings = [*reply.warnings, *(f"{flaw}, which the harness repairs" for flaw in repairs_made)]
     harmful = []
     for difference in differences(order.arguments, arguments):
         if difference.sent == f"{difference.received}\n":

@@ -1,6 +1,7 @@
-"""How an argument that arrived differs from the one that was ordered, and whether a machine did it.
+"""How an argument that arrived differs from the one that was ordered, and whether software changed it.
 
-A model slips here and there. A machine treats every character of a kind alike, or leaves a mark of its own.
+A model makes a mistake here and there. A parser or a gateway treats every character of a kind alike, or leaves a
+signature of its own.
 """
 
 import json
@@ -20,7 +21,7 @@ from modelendpoint.sniff.redact import MASK, redact
 SHOWN_BEFORE, SHOWN_AFTER = 12, 28
 EXCERPT_CHARS = 400
 
-# What a text had several of, and has none of once a machine has been at it.
+# Characters that the sent text had several of, and that software may remove altogether.
 _LOST = {
     "its line breaks were lost": r"\n",
     "its carriage returns were lost": r"\r",
@@ -34,7 +35,7 @@ _LOST = {
     "its non-ASCII characters were lost or replaced": r"[^\x00-\x7f]",
     **{f"each `{sign}` was lost or replaced": re.escape(sign) for sign in string.punctuation},
 }
-# What a text has more of then.
+# Sequences that software adds to a text, such as escapes.
 _GAINED = {
     "its UTF-8 was decoded as Latin-1": "[\xc2-\xf4][\x80-\xbf\u0152-\u2122]",
     "it was escaped for HTML": r"&(?:lt|gt|amp|quot|apos|#x?\w+);",
@@ -50,7 +51,7 @@ class Difference:
     sent: str
     received: str
     signature: str = ""
-    """What a machine did to it, where that is plain to see."""
+    """What software did to the text, where that is plain to see."""
 
     @property
     def is_cut(self) -> bool:

@@ -202,7 +202,7 @@ async def _explain_any_request(session: Session, request: Request, refusal: Refu
 
 
 def _unexplained(refusal: Refusal) -> Finding:
-    hint = "The owner of the server or the gateway can mend what it names. Its log may say more."
+    hint = "The owner of the server or the gateway can fix what it names. Its log may say more."
     if refusal.status == 200:
         return Finding(Reason.PROTOCOL_MISMATCH, f"An error came instead of a stream: {answered(refusal)}.", hint)
     if refusal.status == NO_STATUS:
