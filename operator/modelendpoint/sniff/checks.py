@@ -23,8 +23,7 @@ from modelendpoint.sniff.diagnosis import refusals, replies, variants
 from modelendpoint.sniff.models import ModelsUnavailable, entry_for, fetch_loaded_ollama_models, fetch_models
 from modelendpoint.sniff.protocols import request_for
 from modelendpoint.sniff.reply import Break, Reply
-from modelendpoint.sniff.session import TRIES as TRIES
-from modelendpoint.sniff.session import Session
+from modelendpoint.sniff.session import TRIES, Session
 from modelendpoint.sniff.verdict import Failed, Finding
 
 # The largest prefix that a provider demands before it caches is 4,096 tokens.

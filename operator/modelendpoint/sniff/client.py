@@ -22,7 +22,7 @@ from modelendpoint.sniff.concurrency import ConcurrencyLimit
 from modelendpoint.sniff.meter import Meter, Timing
 from modelendpoint.sniff.protocols import PROTOCOLS, headers_for, protocol_of
 from modelendpoint.sniff.protocols.base import Request
-from modelendpoint.sniff.reply import Break, Reply, Usage
+from modelendpoint.sniff.reply import Break, Reply
 from modelendpoint.sniff.stream import NETWORK_ERRORS, Stream, body_of, read_text
 from modelendpoint.sniff.tls import HandshakeObserver
 
@@ -60,10 +60,6 @@ class Client:
 
     async def __aexit__(self, *_: object) -> None:
         await self._transport.aclose()
-
-    @property
-    def usage(self) -> Usage:
-        return self.meter.usage
 
     def fork(self) -> Self:
         """A client that shares all with this one but its latest request."""

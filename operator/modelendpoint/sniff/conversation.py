@@ -4,13 +4,9 @@ import re
 from dataclasses import dataclass
 from random import SystemRandom
 
-from modelendpoint.sniff.agent import BASH, FULL_PROMPT
+from modelendpoint.sniff.agent import FULL_PROMPT
 from modelendpoint.sniff.arguments import accept, objection_to
-from modelendpoint.sniff.arguments import arguments_of as arguments_of
 from modelendpoint.sniff.reply import Part, Reply
-
-SYSTEM_PROMPT = FULL_PROMPT
-TOOL_NAME, TOOL_DESCRIPTION, TOOL_PARAMETERS = BASH
 
 
 @dataclass(frozen=True)
@@ -27,7 +23,7 @@ Message = str | Reply | list[Result]
 @dataclass(frozen=True)
 class Conversation:
     messages: list[Message]
-    system: str = SYSTEM_PROMPT
+    system: str = FULL_PROMPT
 
 
 def new_numbers(count: int) -> list[int]:

@@ -127,17 +127,17 @@ class _Run:
         )
 
     async def _side_by_side(self, names: list[str]) -> None:
-        lanes = asyncio.Semaphore(AT_ONCE)
+        slots = asyncio.Semaphore(AT_ONCE)
 
-        async def in_a_lane(name: str) -> None:
-            async with lanes:
+        async def in_a_slot(name: str) -> None:
+            async with slots:
                 await self._check(name, self._session.fork())
 
         async with asyncio.TaskGroup() as tasks:
-            counted = [tasks.create_task(in_a_lane(name)) for name in LONGEST_FIRST if name in names]
+            counted = [tasks.create_task(in_a_slot(name)) for name in LONGEST_FIRST if name in names]
             for name in names:
                 if name in ADVISORY:
-                    tasks.create_task(in_a_lane(name))
+                    tasks.create_task(in_a_slot(name))
             if RELIABILITY in names:
                 await asyncio.gather(*counted)
                 await self._check(RELIABILITY, self._session.fork())

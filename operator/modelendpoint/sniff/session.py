@@ -35,7 +35,7 @@ class Session:
         """For how long a fault that may pass is retried."""
         self.started = time.monotonic()
         self.tries = 1
-        """The name of the check that is running."""
+        """How often the running check has asked the model."""
         self.most_tries = TRIES
         self.suspicion: Finding | None = None
         """The verdict, should the time run out before this check knows more."""
@@ -60,7 +60,7 @@ class Session:
 
     @property
     def cache_seen(self) -> bool:
-        return self.client.usage.cached_tokens > 0
+        return self.client.meter.usage.cached_tokens > 0
 
     @property
     def elapsed(self) -> float:

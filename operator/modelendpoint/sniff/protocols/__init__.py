@@ -10,7 +10,8 @@ from modelendpoint import __version__
 from modelendpoint.harness.base import Connection
 from modelendpoint.harness.registry import HARNESSES, profile_of
 from modelendpoint.sniff import lenient_json
-from modelendpoint.sniff.conversation import SYSTEM_PROMPT, Conversation
+from modelendpoint.sniff.agent import FULL_PROMPT
+from modelendpoint.sniff.conversation import Conversation
 from modelendpoint.sniff.lenient_json import Json
 from modelendpoint.sniff.protocols import anthropic, completions, responses
 from modelendpoint.sniff.protocols.base import Reader, Request
@@ -69,7 +70,7 @@ def request_for(connection: Connection, conversation: Conversation) -> Request:
     """With the full system prompt, it is as large as the harness's first request."""
     protocol, shape = PROTOCOLS[connection.protocol], HARNESSES[connection.harness].shape
     bare = protocol.bare_body(connection, conversation)
-    body, own, query, forced = shape(connection, bare, conversation.system == SYSTEM_PROMPT)
+    body, own, query, forced = shape(connection, bare, conversation.system == FULL_PROMPT)
     # Gateways tell clients apart by the start of this header, and their owners by its end.
     own["user-agent"] = f"{own.get('user-agent', '')} {COMMON_HEADERS['user-agent']}".lstrip()
     version = anthropic.VERSION if connection.protocol == "anthropic" else {}

@@ -6,6 +6,7 @@ from modelendpoint.harness.base import ClientProfile, Connection
 from modelendpoint.sniff import conversation as said
 from modelendpoint.sniff import lenient_json
 from modelendpoint.sniff.agent import TOOLS
+from modelendpoint.sniff.arguments import arguments_of
 from modelendpoint.sniff.lenient_json import Json, count, obj, objects, string
 from modelendpoint.sniff.protocols import base
 from modelendpoint.sniff.protocols.base import PartialPart, required
@@ -67,7 +68,7 @@ def _id(key: str, call: Part) -> Json:
 def _block(part: Part, names: dict[str, str]) -> Json | None:
     if part.kind == "call":
         name = names.get(part.name, part.name)
-        return {"type": "tool_use", **_id("id", part), "name": name, "input": said.arguments_of(part)}
+        return {"type": "tool_use", **_id("id", part), "name": name, "input": arguments_of(part)}
     if part.name == REDACTED:
         return {"type": REDACTED, "data": part.echo}
     if not part.text.strip():

@@ -6,6 +6,7 @@ from modelendpoint.harness.base import ClientProfile, Connection
 from modelendpoint.sniff import conversation as said
 from modelendpoint.sniff import lenient_json
 from modelendpoint.sniff.agent import TOOLS
+from modelendpoint.sniff.arguments import arguments_of
 from modelendpoint.sniff.lenient_json import Json, count, obj, objects, string, truthy
 from modelendpoint.sniff.protocols.base import OpenAIReader, PartialPart, required_list
 from modelendpoint.sniff.reply import Break, BrokenStream, Kind, Part, Reply, Usage
@@ -38,7 +39,7 @@ def _assistant(reply: Reply) -> Json:
         {
             "id": call.id or "",
             "type": "function",
-            "function": {"name": call.name, "arguments": lenient_json.dump(said.arguments_of(call))},
+            "function": {"name": call.name, "arguments": lenient_json.dump(arguments_of(call))},
         }
         for call in reply.calls
     ]

@@ -6,6 +6,7 @@ from modelendpoint.harness.base import ClientProfile, Connection
 from modelendpoint.sniff import conversation as said
 from modelendpoint.sniff import lenient_json
 from modelendpoint.sniff.agent import TOOLS
+from modelendpoint.sniff.arguments import arguments_of
 from modelendpoint.sniff.lenient_json import Json, count, js_text, obj, objects, string
 from modelendpoint.sniff.protocols.base import OpenAIReader, PartialPart, required, required_list
 from modelendpoint.sniff.reply import Break, BrokenStream, Kind, Part, Reply, Usage
@@ -33,7 +34,7 @@ def _items(reply: Reply, position: int) -> list[Json]:
     for part in reply.parts:
         if part.kind == "call":
             call = {"id": part.echo, "call_id": part.id, "name": part.name}
-            items.append({"type": "function_call", **call, "arguments": lenient_json.dump(said.arguments_of(part))})
+            items.append({"type": "function_call", **call, "arguments": lenient_json.dump(arguments_of(part))})
         elif part.kind == "text":
             # The harness makes up an id where the server's is empty or too long.
             made_up = f"msg_pi_{position}" + (f"_{texts}" if texts else "")
