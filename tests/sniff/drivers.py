@@ -9,8 +9,7 @@ from pathlib import Path
 from hack import tools
 from modelendpoint.harness.base import Connection
 from modelendpoint.harness.connection import connection_from_env
-from modelendpoint.sniff.agent import TOOLS
-from modelendpoint.sniff.conversation import SYSTEM_PROMPT
+from modelendpoint.sniff.agent import FULL_PROMPT, TOOLS
 from modelendpoint.sniff.protocols import PROTOCOLS
 from modelendpoint.sniff.run import Options, sniff
 from modelendpoint.sniff.stream import Stream
@@ -44,7 +43,7 @@ def run_command(env, *arguments):
 def pi_env(env, word="PONG-1234"):
     """Makes pi-turn ask and answer as the sniff does."""
     prompt = f"Use your bash tool to run: echo {word}"
-    agent = {"systemPrompt": SYSTEM_PROMPT, "tools": [tool._asdict() for tool in TOOLS.values()]}
+    agent = {"systemPrompt": FULL_PROMPT, "tools": [tool._asdict() for tool in TOOLS.values()]}
     asking = {"PI_TURN_AGENT": json.dumps(agent), "PI_TURN_PROMPT": prompt, "PI_TURN_TOOL_RESULT": f"{word}\n"}
     return {"PI_TURN_ALLOW_RESPONSES": "1", **asking, **env}
 

@@ -4,7 +4,8 @@ from random import Random
 
 import pytest
 
-from modelendpoint.sniff.conversation import arguments_of, echoes
+from modelendpoint.sniff.arguments import arguments_of
+from modelendpoint.sniff.conversation import echoes
 from modelendpoint.sniff.reply import Reply
 from tests.sniff.drivers import pi_env, read_stream, run_pi
 from tests.sniff.mutations import WORD, damaged

@@ -19,6 +19,8 @@ class Text:
 @dataclass
 class Thinking:
     text: str
+    seal: str = ""
+    """The signature or the encrypted content, which the client must send back as it is."""
 
 
 @dataclass
@@ -115,7 +117,7 @@ def _messages(parts, finish, cached, read, written):
             kind = "text" if isinstance(part, Text) else "thinking"
             block = {"type": kind, kind: ""}
             deltas = [{"type": f"{kind}_delta", kind: piece} for piece in pieces(part.text)]
-            deltas += [{"type": "signature_delta", "signature": "c2lnbmVk"}] * isinstance(part, Thinking)
+            deltas += [{"type": "signature_delta", "signature": part.seal or "c2lnbmVk"}] if kind == "thinking" else []
         stream.append({"type": "content_block_start", "index": index, "content_block": block})
         stream += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
         stream.append({"type": "content_block_stop", "index": index})
@@ -142,6 +144,7 @@ def _responses(parts, finish, cached, read, written):
         else:
             item = {"type": "reasoning", "id": f"rs_{index}", "summary": []}
             opening, closing, kind = {}, {"content": [{"type": "reasoning_text", "text": part.text}]}, "reasoning_text"
+            closing |= {"encrypted_content": part.seal} if part.seal else {}
         deltas = [{"type": f"response.{kind}.delta", "delta": piece} for piece in pieces(part.text)]
         output.append(item | closing)
         added = {"type": "response.output_item.added", "item": item | opening}

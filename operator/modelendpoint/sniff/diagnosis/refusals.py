@@ -19,11 +19,8 @@ from modelendpoint.sniff.diagnosis import (
     tools,
     variants,
 )
-from modelendpoint.sniff.diagnosis.features import FEATURE_NAMES as FEATURE_NAMES
-from modelendpoint.sniff.diagnosis.features import TOKEN_FIELDS as TOKEN_FIELDS
 from modelendpoint.sniff.diagnosis.follow_ups import passes
 from modelendpoint.sniff.diagnosis.network import answered
-from modelendpoint.sniff.diagnosis.tools import TOOLS_FIX as TOOLS_FIX
 from modelendpoint.sniff.diagnosis.wordings import Says, fix_for, says
 from modelendpoint.sniff.protocols.base import Request
 from modelendpoint.sniff.reply import Break, Reply
