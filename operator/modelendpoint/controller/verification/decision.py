@@ -51,7 +51,7 @@ def decide(facts: Facts, now: datetime) -> Decision:
     status = _with_declared(endpoint, status, declared)
     status = _with_verified(facts, status, verified, now)
     others = [None if each is declared else each for each in (rotated, verified)]
-    status = _with_tracks(endpoint, status, [declared, *others], now)
+    status = _with_tracks(facts, status, [declared, *others], now)
     status = with_conditions(facts, status, declared, verified, now)
     status = health.with_outages(endpoint.status, status, verified, now)
     status = failover.with_active_endpoint(facts, status, verified, now)
@@ -143,8 +143,9 @@ def _with_verified(facts: Facts, status: Status, verified: Tracked | Blocker | N
     return status.model_copy(update={"unverified_periods": health.unverified_periods(facts, status, now)})
 
 
-def _with_tracks(endpoint: Endpoint, status: Status, configs: list[Tracked | Blocker | None], now: datetime) -> Status:
+def _with_tracks(facts: Facts, status: Status, configs: list[Tracked | Blocker | None], now: datetime) -> Status:
     """The verified config is the last of `configs`."""
+    endpoint = facts.endpoint
     present = [each for each in configs if each]
     tracked = [each for each in present if isinstance(each, Tracked)]
     earlier: Iterable[DeepTrack | None] = status.deep_tracks or []
@@ -161,7 +162,9 @@ def _with_tracks(endpoint: Endpoint, status: Status, configs: list[Tracked | Blo
     if isinstance(counted := present[-1], Tracked):
         update["consecutive_failures"] = counted.track.failures or counted.deep.failures
         update["consecutive_passes"] = 0 if counted.deep_fault else counted.track.passes
-    if endpoint.sniff_request and all(each.track.request == endpoint.sniff_request for each in tracked):
+    # A config whose key is withheld is never sniffed, so a request does not wait for it.
+    asked = [each for each in tracked if each.config.revision not in facts.configs.withheld]
+    if endpoint.sniff_request and all(each.track.request == endpoint.sniff_request for each in asked):
         update["last_handled_sniff_request"] = endpoint.sniff_request
     return status.model_copy(update=update)
 
