@@ -3,6 +3,7 @@
 import pytest
 
 from tests.cli.running import run, run_json, write
+from tests.controller.tenant import verdict
 from tests.support.manifests import endpoint, workload
 
 
@@ -27,10 +28,11 @@ def test_offline_commands():
 
 def test_commands_reach_an_endpoint_in_another_namespace(rig, tenant):
     other = rig.tenant()
+    other.judge = lambda _: verdict()
     other.onboard(harness="openai-sdk", protocol=None)
     tenant.onboard(model="local")
     name = f"{other.namespace}/main"
-    assert "good at http://llm.invalid/v1 (openai-completions)" in run("status", name).stdout
+    assert f"good at http://{other.namespace}.invalid/v1 (openai-completions)" in run("status", name).stdout
     assert run("status main", name).stdout.count("Route:") == 2
     assert [each["spec"]["model"] for each in run_json("status -A", name)["items"]] == ["good"]
     assert "is rolled out" in run("status --watch -n", other.namespace, name).stdout

@@ -2,7 +2,7 @@
 {{- $name := include "modelendpoint.clusterName" . }}
 
 {{- if .Values.webhook.enabled }}
-{{- /* The webhook gives a workload its config or marks it, as projection/holding.py describes. This refuses the rest. */}}
+{{- /* The webhook gives a workload its config or marks it, as projection/awaiting.py describes. This refuses the rest. */}}
 {{- $rules := list
   `{apiGroups: [batch], apiVersions: [v1], resources: [jobs, cronjobs], operations: [CREATE, UPDATE]}`
   `{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}` }}

@@ -126,7 +126,7 @@ def test_a_selector_binds_each_workload_that_can_be_and_names_the_rest(owner):
         ("bind -l 'a b' main", 2, "kubectl get -l"),
         ("bind -l a=b deployment/x main", 2, "either KIND/NAME or --selector"),
         ("bind main", 2, "either KIND/NAME or --selector"),
-        ("bind deployment/x a/b/main", 2, "is not NAMESPACE/ENDPOINT"),
+        ("bind deployment/x a/b/main", 2, "is not NAMESPACE/NAME"),
         ("bind deployment/x Platform/main", 2, "lower-case"),
         ("bind job/x main", 2, "only when it is created"),
         ("bind pod/x main", 2, "only when it is created"),

@@ -66,7 +66,7 @@ def test_status_names_old_defaults_that_nobody_chose(tenant):
     tenant.kubectl("apply", "-f", "-", manifest=endpoint("applied"))
     tenant.kubectl("apply", "--server-side", "-f", "-", manifest=endpoint("server-side"))
     tenant.create(endpoint("edited", defaults=True))
-    tenant.edit("edited", pinSecrets=False)
+    tenant.kubectl("patch", "mep", "edited", "--type=merge", "--patch", '{"spec": {"pinSecrets": false}}')
     everything = "(sniff.depth: quick, sniff.timeout: 5m, sniff.deepInterval: 0s, pinSecrets: false)"
     [line] = (line for line in run("status").stdout.splitlines() if "earlier release" in line)
     assert line.startswith("• old: ")

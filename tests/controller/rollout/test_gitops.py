@@ -8,14 +8,14 @@ from hack.installation import Operator
 from hack.process import wait_for
 from tests.controller import appliers
 from tests.controller.tenant import condition, verdict
-from tests.support.manifests import WORKLOAD_KINDS, endpoint, workload
+from tests.support.manifests import LABEL, WORKLOAD_KINDS, endpoint, workload
 
 each_applier = pytest.mark.parametrize("apply", appliers.APPLIERS, ids=lambda apply: apply.__name__)
 EVERY_KIND = [workload(kind) for kind in WORKLOAD_KINDS]
 
 
-def templates(tenant):
-    return {kind: tenant.template(kind) for kind in WORKLOAD_KINDS}
+def templates(tenant, kinds=WORKLOAD_KINDS):
+    return {kind: tenant.template(kind) for kind in kinds}
 
 
 def assert_applies_roll_nothing(tenant, apply):
@@ -55,27 +55,33 @@ def test_unchanged_applies_roll_nothing_whatever_the_endpoint_does(tenant, apply
 
 @each_applier
 def test_with_the_webhook_down_the_write_succeeds_and_the_controller_repairs_it(unattended, apply):
-    tenant = unattended
+    """A CronJob is the exception: its next Job could run before the repair, so the admission policy refuses it."""
+    tenant, kinds = unattended, [kind for kind in WORKLOAD_KINDS if kind != "CronJob"]
     with Operator(tenant.cluster, webhook=False):
         tenant.onboard()
-        apply(tenant, EVERY_KIND)
-        tenant.wait_synced(count=len(WORKLOAD_KINDS))
-        bound = templates(tenant)
+        apply(tenant, [workload(kind) for kind in kinds])
+        tenant.wait_synced(count=len(kinds))
+        bound = templates(tenant, kinds)
 
-        apply(tenant, EVERY_KIND)
+        apply(tenant, [workload(kind) for kind in kinds])
 
-        wait_for(lambda: templates(tenant) == bound, "the repair")
-        assert {tenant.env(kind)["SH_MODEL"] for kind in WORKLOAD_KINDS} == {"good"}
+        wait_for(lambda: templates(tenant, kinds) == bound, "the repair")
+        assert {tenant.env(kind)["SH_MODEL"] for kind in kinds} == {"good"}
 
 
 def test_a_label_removed_while_the_operator_is_down_is_undone_when_it_returns(rig, tenant):
-    originals = {manifest["kind"]: tenant.create(manifest) for manifest in EVERY_KIND}
+    def label(value):
+        for kind in WORKLOAD_KINDS:
+            tenant.api.patch(tenant.path(kind, "harness"), {"metadata": {"labels": {LABEL: value}}})
+
+    for kind in WORKLOAD_KINDS:
+        tenant.create(workload(kind, endpoint=None))
     before = templates(tenant)
+    label("main")
     tenant.onboard()
-    tenant.wait_synced(count=len(originals))
+    tenant.wait_synced(count=len(WORKLOAD_KINDS))
     rig.stop_operator()
-    for kind in originals:
-        tenant.api.patch(tenant.path(kind, "harness"), {"metadata": {"labels": {"modelendpoint.dev/endpoint": None}}})
+    label(None)
     assert "SH_MODEL" in tenant.env()
 
     assert rig.operator
@@ -97,32 +103,17 @@ def test_a_label_removed_or_emptied_without_the_webhook_is_undone(unattended, ch
         tenant.wait_synced(count=0)
 
 
-@pytest.mark.parametrize("apply", appliers.APPLIERS[:3], ids=lambda apply: apply.__name__)
-@pytest.mark.parametrize("declared", [{"OPENAI_API_KEY": "theirs"}, {"SH_MODEL_BASE_URL": "http://theirs.invalid"}])
-def test_an_owner_who_declares_our_variable_gets_all_of_ours_removed(tenant, apply, declared):
+@each_applier
+@pytest.mark.parametrize("declared", [{"OPENAI_API_KEY": "theirs"}, {"SH_MODEL": "good"}])
+def test_an_owner_who_declares_our_variable_is_refused_even_where_it_equals_ours(tenant, apply, declared):
     tenant.onboard()
     apply(tenant, EVERY_KIND)
+    bound = templates(tenant)
 
-    apply(tenant, [workload(kind, env=declared) for kind in WORKLOAD_KINDS])
+    with pytest.raises((RuntimeError, AssertionError), match=f"It declares {next(iter(declared))}"):
+        apply(tenant, [workload(kind, env=declared) for kind in WORKLOAD_KINDS])
 
-    assert [tenant.env(kind) for kind in WORKLOAD_KINDS] == [{"LOG_LEVEL": "info"} | declared] * len(WORKLOAD_KINDS)
-    assert (
-        next(iter(declared)) in condition(tenant.wait("WorkloadsSynced", "EnvConflict"), "WorkloadsSynced")["message"]
-    )
-
-    apply(tenant, EVERY_KIND)
-
-    tenant.wait_synced(count=len(WORKLOAD_KINDS))
-
-
-@pytest.mark.parametrize("apply", appliers.APPLIERS, ids=lambda apply: apply.__name__)
-def test_a_declared_variable_is_the_owners_even_where_it_equals_ours(tenant, apply):
-    tenant.onboard()
-    apply(tenant, [workload()])
-
-    apply(tenant, [workload(env={"SH_MODEL": "good"})])
-
-    assert tenant.env() == {"LOG_LEVEL": "info", "SH_MODEL": "good"}
+    assert templates(tenant) == bound
 
 
 def test_an_apply_that_drops_the_last_env_and_annotation_keeps_ours(tenant):

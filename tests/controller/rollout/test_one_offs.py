@@ -87,6 +87,7 @@ def test_a_pod_with_the_config_from_its_template_is_left_alone_and_any_other_get
 
 
 def test_only_the_creation_of_a_labelled_pod_reaches_the_webhook(tenant):
+    tenant.onboard()
     before = webhook_calls(tenant.cluster)
     tenant.create(workload("Pod", "plain", endpoint=None))
     assert webhook_calls(tenant.cluster) == before
