@@ -26,6 +26,8 @@ from modelendpoint.kube.client import Kube
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2
+# A watcher can miss kopf's one cancellation, and kopf would then wait for it for ever.
+EXIT_SECONDS = 10
 
 
 class KopfWatch:
@@ -38,6 +40,7 @@ class KopfWatch:
             kube, scopes, partial(self._in_controller, self._list_ended), partial(self._in_controller, on_listed)
         )
         self._stopped = asyncio.Event()
+        self._exit_deadline: asyncio.Timeout
 
     async def run(self) -> None:
         """Pass lists and events to the observer, until cancelled or until a watch fails."""
@@ -50,22 +53,25 @@ class KopfWatch:
             _call_in(loop, stop_flag.set)
 
     def _run_kopf(self, loop: asyncio.AbstractEventLoop, stop_flag: asyncio.Event) -> None:
-        namespaces = {scope.namespace for scope in self._scopes if scope.namespace}
         try:
             with asyncio.Runner(loop_factory=lambda: loop) as runner:
-                operator = kopf.operator(
-                    registry=self._registry(),
-                    settings=_settings(self._scopes),
-                    standalone=True,
-                    clusterwide=not namespaces,
-                    namespaces=namespaces,
-                    stop_flag=stop_flag,
-                )
-                runner.run(operator)
+                runner.run(self._operate(stop_flag))
         except Exception as error:
             log.error("kopf stopped: %r", error)
         finally:
             self._in_controller(self._stopped.set)
+
+    async def _operate(self, stop_flag: asyncio.Event) -> None:
+        namespaces = {scope.namespace for scope in self._scopes if scope.namespace}
+        async with asyncio.timeout(None) as self._exit_deadline:
+            await kopf.operator(
+                registry=self._registry(),
+                settings=_settings(self._scopes),
+                standalone=True,
+                clusterwide=not namespaces,
+                namespaces=namespaces,
+                stop_flag=stop_flag,
+            )
 
     def _registry(self) -> kopf.OperatorRegistry:
         registry = kopf.OperatorRegistry()
@@ -83,6 +89,7 @@ class KopfWatch:
     async def _on_cleanup(self, **_: Any) -> None:
         """After a failure kopf takes some seconds more to return, and the next watches need not wait for that."""
         self._in_controller(self._stopped.set)
+        self._exit_deadline.reschedule(asyncio.get_running_loop().time() + EXIT_SECONDS)
 
     async def _on_event(self, event: Any, param: Any = None, **_: Any) -> None:
         obj, deleted = event["object"], event["type"] == "DELETED"
