@@ -13,7 +13,7 @@ from hack.process import wait_for
 from tests.controller.proxy import Proxy
 from tests.controller.tenant import Tenant
 from tests.controller.workload_crds import KEDA, KNATIVE
-from tests.support.manifests import LABEL, RESOURCES, WORKLOAD_KINDS, endpoint, workload
+from tests.support.manifests import LABEL, RESOURCES, WORKLOAD_KINDS, endpoint, marked, workload
 
 
 def granted(cluster):
@@ -68,7 +68,7 @@ def exercised():
             tenant.wait("Ready", "SniffJobFailed")
             tenant.api.delete(tenant.core("resourcequotas", "q"))
             for kind in WORKLOAD_KINDS:
-                tenant.create(workload(kind))
+                tenant.create(marked(workload(kind)))
             tenant.wait_synced(count=len(WORKLOAD_KINDS))
             for kind in WORKLOAD_KINDS:
                 tenant.api.patch(tenant.path(kind, "harness"), {"metadata": {"labels": {LABEL: None}}})

@@ -51,13 +51,24 @@ SCRIPTS = {
 }
 
 
+def move_and_revert(tenant, old_url, new_url):
+    tenant.secret(f"{MARKER}-old", name="moved")
+    tenant.endpoint("moved", model=MODEL, baseURL=old_url, auth={"secretKeyRef": {"name": "moved", "key": "token"}})
+    tenant.wait("Ready", "Verified", "moved")
+    tenant.edit("moved", baseURL=new_url)
+    tenant.secret(f"{MARKER}-new", name="moved")
+    tenant.wait("Ready", "Verified", "moved")
+    tenant.edit("moved", baseURL=old_url)
+    tenant.wait("Ready", "KeyNotConfirmed", "moved")
+
+
 def test_the_credential_is_in_no_object_event_log_or_metric(rig, tenant, tmp_path):
     tenant.judge = None
     tenant.secret(f"{MARKER}\n")
     tenant.secret(f"{MARKER}\n{MARKER}", name="broken")
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     tls.load_cert_chain(*self_signed(tmp_path))
-    with RouteServer() as server, RouteServer(tls) as untrusted:
+    with RouteServer() as server, RouteServer(tls) as untrusted, RouteServer() as other_provider:
         routes = {reason: server.add(script) for reason, script in SCRIPTS.items()}
         routes["Unreliable"] = server.add(Model(arguments=every(3, lambda _: {"key": MARKER})))
         specs = {reason: {"baseURL": f"{route.url}/v1"} for reason, route in routes.items()}
@@ -91,6 +102,7 @@ def test_the_credential_is_in_no_object_event_log_or_metric(rig, tenant, tmp_pat
         copy = tenant.wait("Ready", "Verified", "pinned")["verified"]["pinnedSecret"]
         tenant.api.patch(tenant.core("secrets", copy), {"metadata": {"annotations": None}})
         tenant.wait("Ready", "CopyMismatch", "pinned")
+        move_and_revert(tenant, specs["Verified"]["baseURL"], f"{other_provider.add().url}/v1")
         tenant.api.create(
             tenant.core("resourcequotas"), {"metadata": {"name": "q"}, "spec": {"hard": {"secrets": "1"}}}
         )

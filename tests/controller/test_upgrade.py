@@ -81,7 +81,7 @@ def test_an_upgrade_from_the_first_release_stays_ready_and_rolls_once_after_a_pa
     endpoints = FIRST.restore_endpoints(tenant)
     workloads = [(tenant, tenant.create(each)) for each in FIRST.stored("workloads")]
     start = tenant.api.get(tenant.path("ModelEndpoint"))["metadata"]["resourceVersion"]
-    passing, never_passing = ["claude", "plain", "tuned"], ["down", "edited", "rotated", "suspended"]
+    passing, never_passing = ["claude", "plain", "tuned"], ["edited", "rotated", "suspended"]
 
     with FIRST.upgraded_operator(rig.cluster) as operator:
         operator.take_webhook()
@@ -107,6 +107,7 @@ def test_an_upgrade_from_the_first_release_stays_ready_and_rolls_once_after_a_pa
     rollouts = {name_of(it): tenant.replica_sets(name_of(it)) - 1 for _, it in workloads if it["kind"] == "Deployment"}
     assert max(rollouts.values()) == 1
     assert [rollouts[name] for name in never_passing] == [0] * len(never_passing)
+    assert tenant.env(name="down") == tenant.env(name="plain-deployment"), "it follows its fallback"
     for _, endpoint in tenant.api.watch(tenant.path("ModelEndpoint"), resourceVersion=start, timeoutSeconds=1):
         stored = endpoints[name_of(endpoint)]
         assert endpoint["spec"]["sniff"]["timeout"] == stored["spec"]["sniff"]["timeout"]

@@ -1,5 +1,8 @@
 """Small manifests of endpoints and of every workload kind."""
 
+from modelendpoint.projection import awaiting
+from modelendpoint.projection.kinds import kind_of
+
 LABEL = "modelendpoint.dev/endpoint"
 RESOURCES = {
     "ModelEndpoint": ("modelendpoint.dev/v1alpha1", "modelendpoints"),
@@ -81,3 +84,8 @@ def env_of(template, container=0):
         return f"{ref['name']}/{ref['key']}" if ref else entry.get("value", "")
 
     return {entry["name"]: shown(entry) for entry in template["spec"]["containers"][container].get("env", [])}
+
+
+def marked(manifest):
+    """As the webhook marks a Job or a CronJob that has no config yet. Without that, only such a one is admitted."""
+    return awaiting.marked(kind_of(manifest), manifest)

@@ -13,10 +13,8 @@ from modelendpoint.controller.runtime.observer import Observer
 from modelendpoint.controller.runtime.snapshot import snapshot_of
 from modelendpoint.kube.client import connect
 from modelendpoint.kube.resources import ENDPOINTS, JOBS
-from modelendpoint.projection import awaiting
-from modelendpoint.projection.kinds import kind_of
 from tests.controller.proxy import Proxy
-from tests.support.manifests import workload
+from tests.support.manifests import marked, workload
 
 OF_ANOTHER_OPERATOR = ["kopf.zalando.org/KopfFinalizerMarker"]
 
@@ -40,12 +38,6 @@ def cached_when_listed(tenant, *resources):
     return asyncio.run(watch())
 
 
-def awaiting_job(name):
-    """With no operator running, a labelled Job is admitted only if it is marked already."""
-    job = workload("Job", name)
-    return awaiting.marked(kind_of(job), job)
-
-
 def wait_for_kopf_to_end():
     wait_for(lambda: "kopf" not in {thread.name for thread in threading.enumerate()}, "kopf's thread to end")
 
@@ -53,7 +45,7 @@ def wait_for_kopf_to_end():
 def test_a_list_is_reported_once_all_of_it_is_cached_and_kopf_leaves_nothing_behind(unattended):
     tenant = unattended
     for number in range(5):
-        job = awaiting_job(f"job-{number}")
+        job = marked(workload("Job", f"job-{number}"))
         job["metadata"]["finalizers"] = OF_ANOTHER_OPERATOR if number == 0 else []
         job["spec"]["template"]["spec"]["containers"][0]["args"] = ["x" * 100_000] * 5
         tenant.create(job)
@@ -74,7 +66,7 @@ def test_an_object_that_cannot_be_read_does_not_hold_up_its_list(unattended, mon
 
     monkeypatch.setattr(kopf_watch, "snapshot_of", fail_on_one)
     for name in ("readable", "unreadable"):
-        unattended.create(awaiting_job(name))
+        unattended.create(marked(workload("Job", name)))
 
     assert cached_when_listed(unattended, JOBS) == {JOBS: 1}
 
