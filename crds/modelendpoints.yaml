@@ -261,12 +261,15 @@ spec:
                       - text-with-call
                       - damaged-history
                       - prompt-cache
+                      - images
+                      - mcp-tools
                       type: string
-                    maxItems: 4
+                    maxItems: 6
                     type: array
                   promptTokens:
                     type: integer
-                    description: The size of `long-prompt`. By default the lesser of 32768 and 0.8 x (`contextWindow` - `maxTokens`).
+                    description: The size of `long-prompt`, by default up to 32768. If it is set, `full-window` proves no
+                      more than this.
                   skip:
                     description: Deep checks to leave out.
                     items:
@@ -277,8 +280,12 @@ spec:
                       - source-code
                       - many-turns
                       - reliability
+                      - compaction
+                      - reasoning-replay
+                      - usage
+                      - full-window
                       type: string
-                    maxItems: 6
+                    maxItems: 10
                     type: array
                   deepInterval:
                     description: 'With `depth: deep`, how often the deep sniff is repeated. `0s`: only when the route changes.'
@@ -886,7 +893,7 @@ spec:
                     description: The fix.
                     type: string
                   checks:
-                    description: The checks that ran, in order.
+                    description: The checks that ran to their end, in order.
                     items:
                       properties:
                         name:
@@ -909,6 +916,11 @@ spec:
                       - passed
                       type: object
                     type: array
+                  unfinished:
+                    items:
+                      type: string
+                    type: array
+                    description: Checks that were still running when a deep sniff ended. They have neither passed nor failed.
                   usage:
                     properties:
                       inputTokens:
@@ -934,6 +946,10 @@ spec:
                   firstTokenSeconds:
                     type: number
                     description: 'The time from a request to its first token: the shorter of the first two.'
+                  coldStartSeconds:
+                    type: number
+                    description: The time until the very first token, where that was much longer, as when the model had to
+                      be loaded.
                   tokensPerSecond:
                     type: number
                     description: Output tokens a second, from the first token of the longest reply to its last.
@@ -958,7 +974,7 @@ spec:
                     description: The fix.
                     type: string
                   checks:
-                    description: The checks that ran, in order.
+                    description: The checks that ran to their end, in order.
                     items:
                       properties:
                         name:
@@ -981,6 +997,11 @@ spec:
                       - passed
                       type: object
                     type: array
+                  unfinished:
+                    items:
+                      type: string
+                    type: array
+                    description: Checks that were still running when a deep sniff ended. They have neither passed nor failed.
                   usage:
                     properties:
                       inputTokens:
@@ -1006,6 +1027,10 @@ spec:
                   firstTokenSeconds:
                     type: number
                     description: 'The time from a request to its first token: the shorter of the first two.'
+                  coldStartSeconds:
+                    type: number
+                    description: The time until the very first token, where that was much longer, as when the model had to
+                      be loaded.
                   tokensPerSecond:
                     type: number
                     description: Output tokens a second, from the first token of the longest reply to its last.
@@ -1092,7 +1117,7 @@ spec:
                           description: The fix.
                           type: string
                         checks:
-                          description: The checks that ran, in order.
+                          description: The checks that ran to their end, in order.
                           items:
                             properties:
                               name:
@@ -1115,6 +1140,12 @@ spec:
                             - passed
                             type: object
                           type: array
+                        unfinished:
+                          items:
+                            type: string
+                          type: array
+                          description: Checks that were still running when a deep sniff ended. They have neither passed nor
+                            failed.
                         usage:
                           properties:
                             inputTokens:
@@ -1140,6 +1171,10 @@ spec:
                         firstTokenSeconds:
                           type: number
                           description: 'The time from a request to its first token: the shorter of the first two.'
+                        coldStartSeconds:
+                          type: number
+                          description: The time until the very first token, where that was much longer, as when the model
+                            had to be loaded.
                         tokensPerSecond:
                           type: number
                           description: Output tokens a second, from the first token of the longest reply to its last.
@@ -1164,7 +1199,7 @@ spec:
                           description: The fix.
                           type: string
                         checks:
-                          description: The checks that ran, in order.
+                          description: The checks that ran to their end, in order.
                           items:
                             properties:
                               name:
@@ -1187,6 +1222,12 @@ spec:
                             - passed
                             type: object
                           type: array
+                        unfinished:
+                          items:
+                            type: string
+                          type: array
+                          description: Checks that were still running when a deep sniff ended. They have neither passed nor
+                            failed.
                         usage:
                           properties:
                             inputTokens:
@@ -1212,6 +1253,10 @@ spec:
                         firstTokenSeconds:
                           type: number
                           description: 'The time from a request to its first token: the shorter of the first two.'
+                        coldStartSeconds:
+                          type: number
+                          description: The time until the very first token, where that was much longer, as when the model
+                            had to be loaded.
                         tokensPerSecond:
                           type: number
                           description: Output tokens a second, from the first token of the longest reply to its last.
@@ -1254,6 +1299,12 @@ spec:
                     passed:
                       description: Whether any deep sniff has passed.
                       type: boolean
+                    passedChecks:
+                      items:
+                        type: string
+                      type: array
+                      description: The checks of that sniff. One that a later release has added causes no failover before
+                        it has passed once.
                     failures:
                       description: Failed deep checks in a row.
                       type: integer
@@ -1279,7 +1330,7 @@ spec:
                           description: The fix.
                           type: string
                         checks:
-                          description: The checks that ran, in order.
+                          description: The checks that ran to their end, in order.
                           items:
                             properties:
                               name:
@@ -1302,6 +1353,12 @@ spec:
                             - passed
                             type: object
                           type: array
+                        unfinished:
+                          items:
+                            type: string
+                          type: array
+                          description: Checks that were still running when a deep sniff ended. They have neither passed nor
+                            failed.
                         usage:
                           properties:
                             inputTokens:
@@ -1327,6 +1384,10 @@ spec:
                         firstTokenSeconds:
                           type: number
                           description: 'The time from a request to its first token: the shorter of the first two.'
+                        coldStartSeconds:
+                          type: number
+                          description: The time until the very first token, where that was much longer, as when the model
+                            had to be loaded.
                         tokensPerSecond:
                           type: number
                           description: Output tokens a second, from the first token of the longest reply to its last.

@@ -17,7 +17,7 @@ from modelendpoint.api.checks import DEEP_CHECKS
 EXPECTED = {"parser-on": "Verified", "parser-off": "ToolCallAsText", "small-proxy": "Verified"}
 PATIENCE = 300
 # A sniff is deep by default. This model passes every deep check, but it takes many minutes to do so on a CPU.
-DEEP = {"depth": "deep", "skip": ["exact-arguments", "long-reply", "many-turns", "reliability"]}
+DEEP = {"depth": "deep", "skip": [name for name in DEEP_CHECKS if name not in ("long-prompt", "source-code")]}
 
 ENDPOINT = """\
 apiVersion: modelendpoint.dev/v1alpha1

@@ -300,12 +300,15 @@ spec:
                       - text-with-call
                       - damaged-history
                       - prompt-cache
+                      - images
+                      - mcp-tools
                       type: string
-                    maxItems: 4
+                    maxItems: 6
                     type: array
                   promptTokens:
                     type: integer
-                    description: The size of `long-prompt`. By default the lesser of 32768 and 0.8 x (`contextWindow` - `maxTokens`).
+                    description: The size of `long-prompt`, by default up to 32768. If it is set, `full-window` proves no
+                      more than this.
                   skip:
                     description: Deep checks to leave out.
                     items:
@@ -316,8 +319,12 @@ spec:
                       - source-code
                       - many-turns
                       - reliability
+                      - compaction
+                      - reasoning-replay
+                      - usage
+                      - full-window
                       type: string
-                    maxItems: 6
+                    maxItems: 10
                     type: array
                   deepInterval:
                     description: 'With `depth: deep`, how often the deep sniff is repeated. `0s`: only when the route changes.'
@@ -925,7 +932,7 @@ spec:
                     description: The fix.
                     type: string
                   checks:
-                    description: The checks that ran, in order.
+                    description: The checks that ran to their end, in order.
                     items:
                       properties:
                         name:
@@ -948,6 +955,11 @@ spec:
                       - passed
                       type: object
                     type: array
+                  unfinished:
+                    items:
+                      type: string
+                    type: array
+                    description: Checks that were still running when a deep sniff ended. They have neither passed nor failed.
                   usage:
                     properties:
                       inputTokens:
@@ -973,6 +985,10 @@ spec:
                   firstTokenSeconds:
                     type: number
                     description: 'The time from a request to its first token: the shorter of the first two.'
+                  coldStartSeconds:
+                    type: number
+                    description: The time until the very first token, where that was much longer, as when the model had to
+                      be loaded.
                   tokensPerSecond:
                     type: number
                     description: Output tokens a second, from the first token of the longest reply to its last.
@@ -997,7 +1013,7 @@ spec:
                     description: The fix.
                     type: string
                   checks:
-                    description: The checks that ran, in order.
+                    description: The checks that ran to their end, in order.
                     items:
                       properties:
                         name:
@@ -1020,6 +1036,11 @@ spec:
                       - passed
                       type: object
                     type: array
+                  unfinished:
+                    items:
+                      type: string
+                    type: array
+                    description: Checks that were still running when a deep sniff ended. They have neither passed nor failed.
                   usage:
                     properties:
                       inputTokens:
@@ -1045,6 +1066,10 @@ spec:
                   firstTokenSeconds:
                     type: number
                     description: 'The time from a request to its first token: the shorter of the first two.'
+                  coldStartSeconds:
+                    type: number
+                    description: The time until the very first token, where that was much longer, as when the model had to
+                      be loaded.
                   tokensPerSecond:
                     type: number
                     description: Output tokens a second, from the first token of the longest reply to its last.
@@ -1131,7 +1156,7 @@ spec:
                           description: The fix.
                           type: string
                         checks:
-                          description: The checks that ran, in order.
+                          description: The checks that ran to their end, in order.
                           items:
                             properties:
                               name:
@@ -1154,6 +1179,12 @@ spec:
                             - passed
                             type: object
                           type: array
+                        unfinished:
+                          items:
+                            type: string
+                          type: array
+                          description: Checks that were still running when a deep sniff ended. They have neither passed nor
+                            failed.
                         usage:
                           properties:
                             inputTokens:
@@ -1179,6 +1210,10 @@ spec:
                         firstTokenSeconds:
                           type: number
                           description: 'The time from a request to its first token: the shorter of the first two.'
+                        coldStartSeconds:
+                          type: number
+                          description: The time until the very first token, where that was much longer, as when the model
+                            had to be loaded.
                         tokensPerSecond:
                           type: number
                           description: Output tokens a second, from the first token of the longest reply to its last.
@@ -1203,7 +1238,7 @@ spec:
                           description: The fix.
                           type: string
                         checks:
-                          description: The checks that ran, in order.
+                          description: The checks that ran to their end, in order.
                           items:
                             properties:
                               name:
@@ -1226,6 +1261,12 @@ spec:
                             - passed
                             type: object
                           type: array
+                        unfinished:
+                          items:
+                            type: string
+                          type: array
+                          description: Checks that were still running when a deep sniff ended. They have neither passed nor
+                            failed.
                         usage:
                           properties:
                             inputTokens:
@@ -1251,6 +1292,10 @@ spec:
                         firstTokenSeconds:
                           type: number
                           description: 'The time from a request to its first token: the shorter of the first two.'
+                        coldStartSeconds:
+                          type: number
+                          description: The time until the very first token, where that was much longer, as when the model
+                            had to be loaded.
                         tokensPerSecond:
                           type: number
                           description: Output tokens a second, from the first token of the longest reply to its last.
@@ -1293,6 +1338,12 @@ spec:
                     passed:
                       description: Whether any deep sniff has passed.
                       type: boolean
+                    passedChecks:
+                      items:
+                        type: string
+                      type: array
+                      description: The checks of that sniff. One that a later release has added causes no failover before
+                        it has passed once.
                     failures:
                       description: Failed deep checks in a row.
                       type: integer
@@ -1318,7 +1369,7 @@ spec:
                           description: The fix.
                           type: string
                         checks:
-                          description: The checks that ran, in order.
+                          description: The checks that ran to their end, in order.
                           items:
                             properties:
                               name:
@@ -1341,6 +1392,12 @@ spec:
                             - passed
                             type: object
                           type: array
+                        unfinished:
+                          items:
+                            type: string
+                          type: array
+                          description: Checks that were still running when a deep sniff ended. They have neither passed nor
+                            failed.
                         usage:
                           properties:
                             inputTokens:
@@ -1366,6 +1423,10 @@ spec:
                         firstTokenSeconds:
                           type: number
                           description: 'The time from a request to its first token: the shorter of the first two.'
+                        coldStartSeconds:
+                          type: number
+                          description: The time until the very first token, where that was much longer, as when the model
+                            had to be loaded.
                         tokensPerSecond:
                           type: number
                           description: Output tokens a second, from the first token of the longest reply to its last.

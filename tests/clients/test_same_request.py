@@ -20,8 +20,12 @@ VARIANTS = [
             "anthropic/claude-opus-4.5",
             "claude-opus-4-1",
             "claude-sonnet-4-6",
+            "claude-sonnet-5",
+            "claude-haiku-5-5",
         )
     ),
+    ("codex", RESPONSES, {"model": "gpt-5.5"}),
+    ("codex", RESPONSES, {"model": "gpt-5.5", "plainRequests": True}),
 ]
 
 
@@ -35,6 +39,9 @@ def keys_in(node):
 
 def outline(seen):
     headers = {name for name in seen.headers.keys() - TRANSPORT if not name.startswith("x-stainless-")}
+    roles = [message.get("role") or message["type"] for message in seen.history]
+    if seen.has_result and roles[-1] == "system":
+        roles.pop()  # test_conversations.py shows that Claude Code does without this message where it is refused.
     return {
         "address": (seen.path, seen.query),
         "fields": sorted(seen.body),
@@ -42,7 +49,7 @@ def outline(seen):
         "headers": (sorted(headers), "x-stainless-lang" in seen.headers),
         "client": seen.headers["user-agent"].split()[0],
         "betas": set(seen.headers.get("anthropic-beta", "").split(",")),
-        "roles": [message.get("role") or message["type"] for message in seen.history],
+        "roles": roles,
         "kinds of tool": {(tool.get("type"), *sorted(tool)) for tool in seen.body["tools"]},
         "caches": "cache_control" in keys_in(seen.body),
     }

@@ -14,7 +14,7 @@ from tests.sniff import wire
 from tests.sniff.drivers import run_sniff, run_sniffs
 from tests.sniff.routes.deep import DEEP_CASES, FAULTY
 from tests.sniff.routes.scripted_model import Model, damages
-from tests.sniff.server import KEY, STALL, Response, error
+from tests.sniff.server import KEY, STALL, Response, error, orders_in
 from tests.sniff.wire import CHAT, PROTOCOLS
 
 each_protocol = pytest.mark.parametrize("protocol", PROTOCOLS)
@@ -60,9 +60,9 @@ def test_a_healthy_route_gets_every_check_within_the_cost(protocol, server):
     route = server.add(Model())
     verdict = run_sniff(route.env(protocol), deep=True)
     assert [check.name for check in verdict.checks] == [*REQUIRED, *DEEP_CHECKS, *ADVISORY]
-    assert [check.message for check in verdict.checks if check.required] == [""] * 9
-    assert len(route.posts) <= 25
-    assert verdict.usage.input_tokens <= 70_000
+    assert [check.message for check in verdict.checks if check.required] == [""] * 13
+    assert len(route.posts) <= 35
+    assert verdict.usage.input_tokens - longest(route).size // 4 <= 75_000
     assert verdict.usage.output_tokens <= 8_000
     assert verdict.retries == 0
 
@@ -76,13 +76,18 @@ def test_a_quick_sniff_is_as_large_as_the_harnesss_first_request(protocol, serve
     assert route.posts[0].size >= 5.7 * 1024
 
 
+def text_of(message):
+    content = message["content"]
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+
+
 def test_nothing_but_an_order_looks_like_one(server):
     route = server.add(Model(slip=lambda text: text.replace("é", "e")))
     run_sniff(route.env(), deep=True)
     assert any(seen.text_to_copy for seen in route.posts)
     for seen in route.posts:
         prompts = json.dumps([seen.body.get("tools"), *(m for m in seen.history if m["role"] in ("system", "user"))])
-        orders = sum(m["role"] == "user" for m in seen.history) if "Call the" in prompts else 0
+        orders = sum(len(orders_in(text_of(m))) for m in seen.history if m["role"] == "user")
         assert len(re.findall("(?i)call the|exactly these", prompts)) == 2 * orders
         assert len(re.findall("(?i)reply with", prompts)) == bool(seen.text_to_copy)
         assert len(re.findall("echo", prompts)) == len(re.findall(r"echo PONG-\d{4}", prompts))
@@ -107,7 +112,7 @@ def test_the_long_argument_is_long_and_not_ascii_throughout(server):
 )
 def test_the_long_prompt_has_the_size_that_fits(env, asked, tokens, server):
     route = server.add(Model())
-    assert run_sniff(route.env(**env), deep=True, prompt_tokens=asked).ready
+    assert run_sniff(route.env(**env), deep=True, prompt_tokens=asked, skip=("full-window",)).ready
     assert 0.97 * tokens < longest(route).size / 4 <= tokens * 1.01
     assert longest(route).last_words.startswith("Call the")
 

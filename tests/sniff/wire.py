@@ -1,6 +1,7 @@
 """Well-formed replies in the three protocols, as events that a scripted route can spoil before it sends them."""
 
 import json
+import re
 from dataclasses import dataclass
 
 CHAT, MESSAGES, RESPONSES = "openai-completions", "anthropic", "openai-responses"
@@ -37,9 +38,12 @@ def pieces(text, size=9):
     return [text[at : at + size] for at in range(0, len(text), size)]
 
 
-def events(protocol, parts, finish=None, cached=0, tokens=(INPUT_TOKENS, OUTPUT_TOKENS)):
-    """`finish` replaces the finish reason, the stop reason or the status."""
-    return {CHAT: _chat, MESSAGES: _messages, RESPONSES: _responses}[protocol](parts, finish, cached, *tokens)
+def events(protocol, parts, finish=None, cached=0, tokens=(INPUT_TOKENS, OUTPUT_TOKENS), series=None):
+    """`finish` replaces the finish reason, the stop reason or the status. `series` makes the ids this reply's own."""
+    stream = {CHAT: _chat, MESSAGES: _messages, RESPONSES: _responses}[protocol](parts, finish, cached, *tokens)
+    if series is None:
+        return stream
+    return json.loads(re.sub(r'"(call|toolu|msg|fc|rs)_(\d+)"', rf'"\1_{series}x\2"', json.dumps(stream)))
 
 
 def sse(protocol, stream, named=None):

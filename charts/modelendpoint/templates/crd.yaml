@@ -264,12 +264,15 @@ spec:
                       - text-with-call
                       - damaged-history
                       - prompt-cache
+                      - images
+                      - mcp-tools
                       type: string
-                    maxItems: 4
+                    maxItems: 6
                     type: array
                   promptTokens:
                     type: integer
-                    description: The size of `long-prompt`. By default the lesser of 32768 and 0.8 x (`contextWindow` - `maxTokens`).
+                    description: The size of `long-prompt`, by default up to 32768. If it is set, `full-window` proves no
+                      more than this.
                   skip:
                     description: Deep checks to leave out.
                     items:
@@ -280,8 +283,12 @@ spec:
                       - source-code
                       - many-turns
                       - reliability
+                      - compaction
+                      - reasoning-replay
+                      - usage
+                      - full-window
                       type: string
-                    maxItems: 6
+                    maxItems: 10
                     type: array
                   deepInterval:
                     description: 'With `depth: deep`, how often the deep sniff is repeated. `0s`: only when the route changes.'
@@ -889,7 +896,7 @@ spec:
                     description: The fix.
                     type: string
                   checks:
-                    description: The checks that ran, in order.
+                    description: The checks that ran to their end, in order.
                     items:
                       properties:
                         name:
@@ -912,6 +919,11 @@ spec:
                       - passed
                       type: object
                     type: array
+                  unfinished:
+                    items:
+                      type: string
+                    type: array
+                    description: Checks that were still running when a deep sniff ended. They have neither passed nor failed.
                   usage:
                     properties:
                       inputTokens:
@@ -937,6 +949,10 @@ spec:
                   firstTokenSeconds:
                     type: number
                     description: 'The time from a request to its first token: the shorter of the first two.'
+                  coldStartSeconds:
+                    type: number
+                    description: The time until the very first token, where that was much longer, as when the model had to
+                      be loaded.
                   tokensPerSecond:
                     type: number
                     description: Output tokens a second, from the first token of the longest reply to its last.
@@ -961,7 +977,7 @@ spec:
                     description: The fix.
                     type: string
                   checks:
-                    description: The checks that ran, in order.
+                    description: The checks that ran to their end, in order.
                     items:
                       properties:
                         name:
@@ -984,6 +1000,11 @@ spec:
                       - passed
                       type: object
                     type: array
+                  unfinished:
+                    items:
+                      type: string
+                    type: array
+                    description: Checks that were still running when a deep sniff ended. They have neither passed nor failed.
                   usage:
                     properties:
                       inputTokens:
@@ -1009,6 +1030,10 @@ spec:
                   firstTokenSeconds:
                     type: number
                     description: 'The time from a request to its first token: the shorter of the first two.'
+                  coldStartSeconds:
+                    type: number
+                    description: The time until the very first token, where that was much longer, as when the model had to
+                      be loaded.
                   tokensPerSecond:
                     type: number
                     description: Output tokens a second, from the first token of the longest reply to its last.
@@ -1095,7 +1120,7 @@ spec:
                           description: The fix.
                           type: string
                         checks:
-                          description: The checks that ran, in order.
+                          description: The checks that ran to their end, in order.
                           items:
                             properties:
                               name:
@@ -1118,6 +1143,12 @@ spec:
                             - passed
                             type: object
                           type: array
+                        unfinished:
+                          items:
+                            type: string
+                          type: array
+                          description: Checks that were still running when a deep sniff ended. They have neither passed nor
+                            failed.
                         usage:
                           properties:
                             inputTokens:
@@ -1143,6 +1174,10 @@ spec:
                         firstTokenSeconds:
                           type: number
                           description: 'The time from a request to its first token: the shorter of the first two.'
+                        coldStartSeconds:
+                          type: number
+                          description: The time until the very first token, where that was much longer, as when the model
+                            had to be loaded.
                         tokensPerSecond:
                           type: number
                           description: Output tokens a second, from the first token of the longest reply to its last.
@@ -1167,7 +1202,7 @@ spec:
                           description: The fix.
                           type: string
                         checks:
-                          description: The checks that ran, in order.
+                          description: The checks that ran to their end, in order.
                           items:
                             properties:
                               name:
@@ -1190,6 +1225,12 @@ spec:
                             - passed
                             type: object
                           type: array
+                        unfinished:
+                          items:
+                            type: string
+                          type: array
+                          description: Checks that were still running when a deep sniff ended. They have neither passed nor
+                            failed.
                         usage:
                           properties:
                             inputTokens:
@@ -1215,6 +1256,10 @@ spec:
                         firstTokenSeconds:
                           type: number
                           description: 'The time from a request to its first token: the shorter of the first two.'
+                        coldStartSeconds:
+                          type: number
+                          description: The time until the very first token, where that was much longer, as when the model
+                            had to be loaded.
                         tokensPerSecond:
                           type: number
                           description: Output tokens a second, from the first token of the longest reply to its last.
@@ -1257,6 +1302,12 @@ spec:
                     passed:
                       description: Whether any deep sniff has passed.
                       type: boolean
+                    passedChecks:
+                      items:
+                        type: string
+                      type: array
+                      description: The checks of that sniff. One that a later release has added causes no failover before
+                        it has passed once.
                     failures:
                       description: Failed deep checks in a row.
                       type: integer
@@ -1282,7 +1333,7 @@ spec:
                           description: The fix.
                           type: string
                         checks:
-                          description: The checks that ran, in order.
+                          description: The checks that ran to their end, in order.
                           items:
                             properties:
                               name:
@@ -1305,6 +1356,12 @@ spec:
                             - passed
                             type: object
                           type: array
+                        unfinished:
+                          items:
+                            type: string
+                          type: array
+                          description: Checks that were still running when a deep sniff ended. They have neither passed nor
+                            failed.
                         usage:
                           properties:
                             inputTokens:
@@ -1330,6 +1387,10 @@ spec:
                         firstTokenSeconds:
                           type: number
                           description: 'The time from a request to its first token: the shorter of the first two.'
+                        coldStartSeconds:
+                          type: number
+                          description: The time until the very first token, where that was much longer, as when the model
+                            had to be loaded.
                         tokensPerSecond:
                           type: number
                           description: Output tokens a second, from the first token of the longest reply to its last.

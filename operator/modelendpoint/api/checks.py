@@ -3,14 +3,28 @@
 from typing import Literal, get_args
 
 Depth = Literal["quick", "deep"]
-AdvisoryCheck = Literal["parallel-calls", "text-with-call", "damaged-history", "prompt-cache"]
-DeepCheck = Literal["exact-arguments", "long-reply", "long-prompt", "source-code", "many-turns", "reliability"]
+AdvisoryCheck = Literal["parallel-calls", "text-with-call", "damaged-history", "prompt-cache", "images", "mcp-tools"]
+DeepCheck = Literal[
+    "exact-arguments",
+    "long-reply",
+    "long-prompt",
+    "source-code",
+    "many-turns",
+    "reliability",
+    "compaction",
+    "reasoning-replay",
+    "usage",
+    "full-window",
+]
 
 DEEP_CHECKS: tuple[DeepCheck, ...] = get_args(DeepCheck)
 ADVISORY_CHECKS: tuple[AdvisoryCheck, ...] = get_args(AdvisoryCheck)
+# The deep checks of 0.1.0, whose statuses do not say which ones a route has passed.
+FIRST_DEEP_CHECKS = DEEP_CHECKS[:6]
+FULL_WINDOW: DeepCheck = "full-window"
+# The advisory checks that each stand for a feature of the harness, with that feature's name.
+FEATURE_CHECKS = {"images": "images", "mcp-tools": "MCP tools"}
 
 DEFAULT_PROMPT_TOKENS = 32768
 # The system prompt and the tools take most of the least. The most keeps a sniff's pod within its memory.
 LEAST_PROMPT_TOKENS, MOST_PROMPT_TOKENS = 2048, 1_000_000
-# The harness keeps this much of the window free, and compacts its history to do so.
-RESERVED_TOKENS = 16384

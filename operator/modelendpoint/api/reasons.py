@@ -90,6 +90,7 @@ class WarningReason(StrEnum):
     ACCEPT_IGNORED = "AcceptIgnored"
     KEY_NOT_CONFIRMED = "KeyNotConfirmed"
     DEEP_SNIFF_INCOMPLETE = "DeepSniffIncomplete"
+    FEATURE_UNSUPPORTED = "FeatureUnsupported"
     RENDERING_OUTDATED = "RenderingOutdated"
     REVISION_KEY_CHANGED = "RevisionKeyChanged"
     COPY_NOT_DELETED = "CopyNotDeleted"

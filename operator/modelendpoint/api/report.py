@@ -41,7 +41,9 @@ class Report(Model):
     hint: str = ""
     """The fix."""
     checks: Sequence[CheckResult] = Field(default_factory=list)
-    """The checks that ran, in order."""
+    """The checks that ran to their end, in order."""
+    unfinished: Sequence[str] | None = None
+    """Checks that were still running when a deep sniff ended. They have neither passed nor failed."""
     usage: ReportedUsage = Field(default_factory=ReportedUsage)
     """The tokens that the sniff used, as the server counted them."""
     seconds: float = 0
@@ -52,5 +54,7 @@ class Report(Model):
     """Requests that were sent again, after a passing fault or a miss."""
     first_token_seconds: float | None = None
     """The time from a request to its first token: the shorter of the first two."""
+    cold_start_seconds: float | None = None
+    """The time until the very first token, where that was much longer, as when the model had to be loaded."""
     tokens_per_second: float | None = None
     """Output tokens a second, from the first token of the longest reply to its last."""

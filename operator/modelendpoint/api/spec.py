@@ -152,11 +152,11 @@ class Sniff(Declared):
     """The longest that one sniff may take, retries included. From 1s to 1h."""
     interval: Duration = "1h"
     """How often the verified config is sniffed again. `0s`: never."""
-    require: list[AdvisoryCheck] = Field(default_factory=list, max_length=4)
+    require: list[AdvisoryCheck] = Field(default_factory=list, max_length=6)
     """Advisory checks that must pass too."""
     prompt_tokens: int | None = None
-    """The size of `long-prompt`. By default the lesser of 32768 and 0.8 x (`contextWindow` - `maxTokens`)."""
-    skip: list[DeepCheck] = Field(default_factory=list, max_length=6)
+    """The size of `long-prompt`, by default up to 32768. If it is set, `full-window` proves no more than this."""
+    skip: list[DeepCheck] = Field(default_factory=list, max_length=10)
     """Deep checks to leave out."""
     deep_interval: Duration = "24h"
     """With `depth: deep`, how often the deep sniff is repeated. `0s`: only when the route changes."""

@@ -93,6 +93,8 @@ class DeepTrack(Model):
     """A digest of `depth`, `promptTokens` and `skip`."""
     passed: bool = False
     """Whether any deep sniff has passed."""
+    passed_checks: list[str] | None = None
+    """The checks of that sniff. One that a later release has added causes no failover before it has passed once."""
     failures: int = 0
     """Failed deep checks in a row."""
     retries: int = 0

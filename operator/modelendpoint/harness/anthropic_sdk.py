@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.harnesses import MESSAGES
-from modelendpoint.harness.base import PLACEHOLDER_KEY, ClientProfile, ClientRequest, Connection, Env, Harness
+from modelendpoint.harness import padding
+from modelendpoint.harness.base import PLACEHOLDER_KEY, ClientProfile, ClientRequest, Connection, Env, Harness, Purpose
 from modelendpoint.harness.entries import ca_file, common, header_lines, secret_or, text
 from modelendpoint.harness.reading import (
     Headers,
@@ -47,8 +48,9 @@ def read(env: Env) -> Connection:
     return connect_program(env, MESSAGES, base_url, headers)
 
 
-def shape(_connection: Connection, bare: Json, _full: bool) -> ClientRequest:
-    return ClientRequest(bare, stainless_headers("python") | {"user-agent": "Anthropic/Python 2.25.0"})
+def shape(_connection: Connection, bare: Json, purpose: Purpose) -> ClientRequest:
+    body = padding.with_mcp_tool(MESSAGES, bare, purpose)
+    return ClientRequest(body, stainless_headers("python") | {"user-agent": "Anthropic/Python 2.25.0"})
 
 
 HARNESS = Harness(

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.harnesses import DEFAULT_HARNESS
+from modelendpoint.api.harnesses import DEFAULT_HARNESS, PROTOCOLS
 from modelendpoint.api.reasons import Reason
 
 # Here and in each harness's module: a sniff only reads an env, and need not wait for the spec's models.
@@ -55,6 +56,32 @@ class Connection:
     """The optional parts of its request that the harness leaves out."""
 
 
+class Purpose(Enum):
+    """The kinds of request that a client sends in a conversation."""
+
+    FIRST_TURNS = auto()
+    """A turn with the client's whole prompt and all of its tools."""
+    TURN = auto()
+    """A turn with the same fields, and without the padding."""
+    MCP_TURN = auto()
+    """A turn in which an MCP server's tool is on offer."""
+    SUMMARY = auto()
+    """The request with which it compacts its history."""
+
+
+class Compaction(NamedTuple):
+    threshold: Callable[[Connection], int]
+    """The prompt size, in tokens, at which the client asks for a summary."""
+    replays_history: bool
+    """It sends the history as it is. Otherwise it sends one message with a transcript."""
+    resumes_with: tuple[Literal["user", "text", "round"], ...]
+    """The history with which it goes on: the user's messages, the model's text, and calls with their results."""
+    estimates_without_usage: bool = False
+    """It counts tokens by itself where a reply's usage is absent or zero."""
+    recovers_from_overflow: bool = False
+    """It compacts and goes on when the server refuses a prompt as too long, in words that it knows."""
+
+
 class ClientRequest(NamedTuple):
     body: Json
     headers: dict[str, str]
@@ -85,6 +112,16 @@ class ClientProfile(NamedTuple):
     sends_identifying_headers: bool = True
     """It describes itself in headers, which some firewalls refuse."""
 
+    ends_at_refusal: bool = False
+    """One 4xx ends its run, although the same request might pass the next time."""
+    compaction: Compaction | None = None
+    """None where that is left to the user's program."""
+    sends_images: tuple[str, ...] = PROTOCOLS
+    """The protocols under which it passes an image from a tool on to the model."""
+    uses_mcp: bool = True
+    least_window: int = 8192
+    """Below this many tokens, its own prompt leaves no room for work."""
+
     # Under Chat Completions.
     needs_call_opening: bool = False
     """The first piece of a call must hold its id and its name."""
@@ -94,6 +131,10 @@ class ClientProfile(NamedTuple):
     needs_frames: bool = False
     """It needs `message_start`, and an index on each block."""
     needs_block_stop: bool = False
+    replays_empty_thinking: bool = True
+    """It sends back a thinking block that has a signature and no text."""
+    drops_thinking_after: str = ""
+    """A pattern for the words of a 400 after which it goes on without the history's thinking blocks."""
     reads_opening_input: bool = False
     """The `input` of `content_block_start` counts where no delta follows."""
 
@@ -102,6 +143,10 @@ class ClientProfile(NamedTuple):
     """It takes each item from `response.output_item.done`, and needs no event before that."""
     needs_completed: bool = False
     needs_call_status: bool = False
+    usage_fields: tuple[str, ...] = ()
+    """The integers without which it cannot read a usage. `a.b` is needed only where `a` is present."""
+    counts_total_tokens: bool = False
+    """It takes the size of its history from `total_tokens` alone."""
 
 
 class OptionalFeature(NamedTuple):
@@ -127,11 +172,13 @@ class Harness:
     """EnvVar entries, in an order in which the kubelet can expand them."""
     read: Callable[[Env], Connection]
     """What the client makes of its env. Raises ConfigError."""
-    shape: Callable[[Connection, Json, bool], ClientRequest]
-    """From a protocol's minimal request body to the client's request, at its full size or not."""
+    shape: Callable[[Connection, Json, Purpose], ClientRequest]
+    """From a protocol's minimal request body to the client's request."""
     profile: ClientProfile
     ca_variable: str
     """The variable in which it looks for the path of a CA bundle."""
+    on_the_wire: Callable[[Connection, Json], Json] = lambda _connection, body: body
+    """A last change to the body, for a client that moves its tools to where a diagnosis would not find them."""
     files: Mapping[str, str] = field(default_factory=dict)
     """For each file that the client needs, by path, the variable that holds its text."""
     plain: frozenset[str] = frozenset()

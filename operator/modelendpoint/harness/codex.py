@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import json
-import re
 import tomllib
 from collections.abc import Iterator
-from itertools import count
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field, ValidationError
@@ -15,13 +13,13 @@ from modelendpoint.api.base import Json
 from modelendpoint.api.credentials import is_credential
 from modelendpoint.api.harnesses import RESPONSES
 from modelendpoint.harness import padding
-from modelendpoint.harness.base import ClientProfile, ClientRequest, ConfigError, Connection, Env, Harness
+from modelendpoint.harness.base import ClientProfile, Compaction, ConfigError, Connection, Env, Harness
+from modelendpoint.harness.codex_requests import BYTES, KNOWN_MODEL, PLAIN_BYTES, PLAINER, on_the_wire, shape
 from modelendpoint.harness.entries import (
     API_KEY,
     MAX_TOKENS,
     ca_file,
     common,
-    compact,
     header_variable,
     secret_or,
     text,
@@ -42,23 +40,6 @@ NO_CALLS_HOME = {
     "feedback.enabled": False,
     "features.plugins": False,
     "features.apps": False,
-}
-PLAINER: dict[str, object] = {
-    "web_search": "disabled",
-    "features.multi_agent": False,
-    "features.goals": False,
-    "tools.experimental_request_user_input.enabled": False,
-}
-WEB_SEARCH, *NAMESPACES = PLAINER
-BYTES, PLAIN_BYTES = 41_300, 27_200
-
-_SESSION = "00000000-0000-7000-8000-000000000000"
-_TURN = compact(dict.fromkeys((f"{kind}_{at}_id" for kind in ("turn", "window") for at in range(7)), _SESSION))
-_SPARE_SCHEMA = {
-    "type": "object",
-    "properties": {"kinds": {"type": "array", "items": {"type": "string", "enum": ["open", "done"]}}},
-    "required": [],
-    "additionalProperties": False,
 }
 
 
@@ -137,67 +118,12 @@ def read(env: Env) -> Connection:
     )
 
 
-def shape(connection: Connection, bare: Json, full: bool) -> ClientRequest:
-    system, *history = bare["input"]
-    context = {"type": "input_text", "text": ""}
-    opening = [
-        {"role": "developer", "content": [{"type": "input_text", "text": system["content"]}]},
-        {"role": "developer", "content": [context]},
-        {"role": "user", "content": [{"type": "input_text", "text": "The shell is bash."}]},
-    ]
-    ids = (f"msg_{_SESSION[:-4]}{number:04}" for number in count())
-    items = [{"type": "message", "id": next(ids)} | item if "role" in item else item for item in opening + history]
-    body = bare | {
-        "input": items,
-        "tools": [tool | {"strict": False} for tool in bare["tools"]] + _spare_tools(connection.omits, full),
-        "tool_choice": "auto",
-        "parallel_tool_calls": True,
-        "reasoning": {"summary": "auto"},
-        "store": False,
-        "include": ["reasoning.encrypted_content"],
-        "prompt_cache_key": _SESSION,
-        "client_metadata": {"session_id": _SESSION, "thread_id": _SESSION, "x-codex-turn-metadata": _TURN},
-    }
-    context["text"] = padding.missing(body, full * (PLAIN_BYTES if connection.omits >= {*NAMESPACES} else BYTES))
-    headers = {
-        "accept": "text/event-stream",
-        "user-agent": "codex_exec/0.177.3",
-        "originator": "codex_exec",
-        **dict.fromkeys(("session-id", "thread-id", "x-client-request-id"), _SESSION),
-        "x-codex-window-id": f"{_SESSION}:0",
-        "x-codex-turn-metadata": _TURN,
-        "x-codex-beta-features": "remote_compaction_v2",
-        "x-codex-exclude": "tools,usage.attribution",
-        "x-codex-exclude-stream-fields": "delta.sequence_number,reasoning.added.encrypted_content",
-    }
-    return ClientRequest(body, headers)
-
-
 def warnings(route: Route) -> Iterator[tuple[str, str]]:
     yield from padding.crowded_window(route, PLAIN_BYTES if route.plain_requests else BYTES)
     if route.limits.max_tokens != Connection.max_tokens:
         yield "limits.maxTokens", "Codex sends no limit on a reply, so the server's own applies: set it there"
-    if re.match(r"(.*/)?gpt-(5\.|[6-9])", route.model):
-        yield "model", "Codex has tools and fields of its own for this model, which the sniff does not send"
-
-
-def _spare_tools(omits: frozenset[str], full: bool) -> list[Json]:
-    *spares, last = padding.spare_tools(len(NAMESPACES) + 1, _SPARE_SCHEMA, 4100 * full, 7000 * full)
-    functions = [
-        padding.as_tool(RESPONSES, tool) | {"strict": False} for tool in (*spares, last | {"description": "Notes."})
-    ]
-    tools = [
-        {
-            "type": "namespace",
-            "name": f"team_{function['name']}",
-            "description": "The team's notes.",
-            "tools": [function],
-        }
-        for setting, function in zip(NAMESPACES, functions, strict=False)
-        if setting not in omits
-    ]
-    search = [] if WEB_SEARCH in omits else [{"type": "web_search", "external_web_access": True}]
-    return (tools + functions[-1:] if full else tools[:1]) + search
+    if KNOWN_MODEL.match(route.model):
+        yield "model", "Codex gives this model a free-form tool, which the sniff offers too, but does not have it call"
 
 
 def _toml(value: object) -> str:
@@ -221,8 +147,19 @@ HARNESS = Harness(
         accepts_ca_as_server=False,
         reads_finished_items=True,
         needs_completed=True,
+        usage_fields=(
+            *("input_tokens", "output_tokens", "total_tokens"),
+            *("input_tokens_details.cached_tokens", "output_tokens_details.reasoning_tokens"),
+        ),
+        counts_total_tokens=True,
+        ends_at_refusal=True,
+        compaction=Compaction(
+            lambda connection: connection.context_window * 9 // 10, replays_history=True, resumes_with=("user", "user")
+        ),
+        least_window=16_384,
     ),
     CA_VARIABLE,
+    on_the_wire=on_the_wire,
     files={FILE: CONFIG},
     plain=frozenset(PLAINER),
     warnings=warnings,

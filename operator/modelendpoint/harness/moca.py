@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.checks import RESERVED_TOKENS
 from modelendpoint.api.credentials import is_credential
 from modelendpoint.harness.base import (
     PLACEHOLDER_KEY,
     Bypass,
     ClientProfile,
+    Compaction,
     ConfigError,
     Connection,
     Env,
@@ -34,7 +34,7 @@ from modelendpoint.harness.entries import (
     value_of,
     with_latin_1_escaped,
 )
-from modelendpoint.harness.moca_requests import shape
+from modelendpoint.harness.moca_requests import RESERVED_TOKENS, shape
 from modelendpoint.harness.reading import Headers, connect, extra_body_in, first_set, json_in, limit_in, no_key, url_in
 from modelendpoint.harness.safeguards import (
     OPENAI_KEY,
@@ -259,6 +259,15 @@ HARNESS = Harness(
         needs_proxy_flag=True,
         reads_null_limit_as_zero=True,
         sends_identifying_headers=False,
+        compaction=Compaction(
+            lambda connection: connection.context_window - RESERVED_TOKENS,
+            replays_history=False,
+            resumes_with=("user", "text", "user", "round"),
+            recovers_from_overflow=True,
+        ),
+        sends_images=(),
+        uses_mcp=False,
+        replays_empty_thinking=False,
     ),
     CA_VARIABLE,
     interfering=interfering,

@@ -2,7 +2,8 @@
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.harnesses import CHAT, RESPONSES
-from modelendpoint.harness.base import ClientRequest, Connection
+from modelendpoint.harness import padding
+from modelendpoint.harness.base import ClientRequest, Connection, Purpose
 
 # Where a protocol has a key for the server's prompt cache, Pi sends its session's id.
 SESSION_ID = "modelendpoint-sniff"
@@ -27,6 +28,11 @@ NO_STORE = (
     "api.cloudflare.com",
     "api.ant-ling.com",
 )
+OLD_TOKEN_FIELD = (*NO_STRICT, "chutes.ai", "api.ant-ling.com")
+
+# Pi keeps this much of the window free, and compacts its history to do so.
+RESERVED_TOKENS = 16384
+SUMMARY_TOKENS = int(0.8 * RESERVED_TOKENS)
 
 CACHE_CONTROL = {"cache_control": {"type": "ephemeral"}}
 # With an OAuth token Pi presents itself as Claude Code.
@@ -35,7 +41,19 @@ OAUTH_HEADERS = {"user-agent": "claude-cli/2.1.75", "x-app": "cli"}
 OAUTH_SYSTEM_PROMPT = "You are Claude Code, Anthropic's official CLI for Claude."
 
 
-def shape(connection: Connection, bare: Json, _full: bool) -> ClientRequest:
+def shape(connection: Connection, bare: Json, purpose: Purpose) -> ClientRequest:
+    request = _turn(connection, padding.with_mcp_tool(connection.protocol, bare, purpose))
+    if purpose is not Purpose.SUMMARY:
+        return request
+    field = {CHAT: "max_completion_tokens", RESPONSES: "max_output_tokens"}.get(connection.protocol, "max_tokens")
+    if connection.protocol == CHAT and any(host in connection.base_url for host in OLD_TOKEN_FIELD):
+        field = "max_tokens"
+    body = padding.without_fields(request.body, "tools", "tool_choice", "prompt_cache_key")
+    headers = {} if connection.protocol == RESPONSES else request.forced_headers
+    return ClientRequest(body | {field: min(connection.max_tokens, SUMMARY_TOKENS)}, {}, forced_headers=headers)
+
+
+def _turn(connection: Connection, bare: Json) -> ClientRequest:
     if connection.protocol == CHAT:
         return ClientRequest(_chat(connection, bare), {})
     if connection.protocol == RESPONSES:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.harnesses import CHAT, RESPONSES
-from modelendpoint.harness import entries
-from modelendpoint.harness.base import PLACEHOLDER_KEY, ClientProfile, ClientRequest, Connection, Env, Harness
+from modelendpoint.harness import entries, padding
+from modelendpoint.harness.base import PLACEHOLDER_KEY, ClientProfile, ClientRequest, Connection, Env, Harness, Purpose
 from modelendpoint.harness.entries import ca_file, common, header_lines, secret_or, text, value_of
 from modelendpoint.harness.reading import Headers, check_untrimmed, no_key, url_in
 from modelendpoint.harness.safeguards import OPENAI_URL, for_openai_programs
@@ -40,7 +40,8 @@ def read(env: Env) -> Connection:
     return connect_program(env, RESPONSES if env.get(entries.PROTOCOL) == RESPONSES else CHAT, base_url, headers)
 
 
-def shape(connection: Connection, bare: Json, _full: bool) -> ClientRequest:
+def shape(connection: Connection, bare: Json, purpose: Purpose) -> ClientRequest:
+    bare = padding.with_mcp_tool(connection.protocol, bare, purpose)
     fields: Json = {"max_output_tokens": connection.max_tokens}
     if connection.protocol == CHAT:
         chosen = {"max_completion_tokens": connection.max_tokens, "stream_options": {"include_usage": True}}

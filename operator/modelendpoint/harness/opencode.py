@@ -15,7 +15,7 @@ from modelendpoint.harness import padding
 from modelendpoint.harness.base import (
     PLACEHOLDER_KEY,
     ClientProfile,
-    ClientRequest,
+    Compaction,
     ConfigError,
     Connection,
     Env,
@@ -33,6 +33,7 @@ from modelendpoint.harness.entries import (
     unescape_latin_1,
     with_latin_1_escaped,
 )
+from modelendpoint.harness.opencode_requests import BYTES, shape
 from modelendpoint.harness.reading import Headers, check_untrimmed, checked_url, connect, first_set
 
 if TYPE_CHECKING:
@@ -53,21 +54,6 @@ SWITCHES = {
     "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
     # It installs a package from npm at each start. There is no switch for that alone.
     "npm_config_offline": "true",
-}
-
-BYTES = 30_800
-
-_SESSION = "ses_000000000000modelendpoint0"
-_CACHE = {"cache_control": {"type": "ephemeral"}}
-_NOT_FOR_OPENAI = ("$schema", "default", "minimum", "exclusiveMinimum", "maximum")
-_SPARE_SCHEMA = {
-    "$schema": "https://json-schema.org/draft/2020-12/schema",
-    "type": "object",
-    "properties": {
-        "kind": {"type": "string", "enum": ["open", "done"], "default": "open"},
-        "most": {"type": "integer", "minimum": 0, "exclusiveMinimum": 0, "maximum": 2**53 - 1},
-    },
-    "required": ["kind"],
 }
 
 
@@ -155,29 +141,6 @@ def read(env: Env) -> Connection:
     )
 
 
-def shape(connection: Connection, bare: Json, full: bool) -> ClientRequest:
-    protocol = connection.protocol
-    spares = padding.spare_tools(6, _SPARE_SCHEMA, 4700, 16_000) if full else padding.spare_tools(1, _SPARE_SCHEMA)
-    tools = bare["tools"] + [padding.as_tool(protocol, tool) for tool in spares]
-    unsent = ("additionalProperties", *(_NOT_FOR_OPENAI if protocol == RESPONSES else ()))
-    body: Json = bare | {"tools": padding.without_keys(tools, *unsent), "tool_choice": "auto"}
-    if protocol == MESSAGES:
-        body["tool_choice"], system, field = {"type": "auto"}, body["system"][0], "text"
-        for part in (system, *(message["content"][-1] for message in body["messages"][-2:])):
-            part |= _CACHE
-    elif protocol == CHAT:
-        body |= {"max_tokens": connection.max_tokens, "stream_options": {"include_usage": True}}
-        system, field = body["messages"][0], "content"
-    else:
-        body |= {"max_output_tokens": connection.max_tokens, "store": False, "prompt_cache_key": _SESSION}
-        body["tools"] = [tool | {"strict": False} for tool in body["tools"]]
-        system, field = body["input"][0], "content"
-    if full:
-        system[field] += f"\n\n{padding.missing(body, BYTES)}"
-    sessions = dict.fromkeys(("x-opencode-session-id", "x-session-affinity", "x-session-id"), _SESSION)
-    return ClientRequest(body, {"accept": "*/*", "user-agent": "opencode/1.19.5", **sessions})
-
-
 def _pasted(variable: str) -> str:
     """No valid spec holds this character, so `_as_text` can tell our references from a user's text."""
     return f"\0{variable}\0"
@@ -222,6 +185,15 @@ HARNESS = Harness(
         reads_opening_input=True,
         reads_finished_items=True,
         needs_call_status=True,
+        usage_fields=("input_tokens", "output_tokens"),
+        ends_at_refusal=True,
+        compaction=Compaction(
+            lambda it: it.context_window - it.max_tokens,
+            replays_history=False,
+            resumes_with=("user", "text", "round", "user"),
+        ),
+        sends_images=(MESSAGES, RESPONSES),
+        least_window=16_384,
     ),
     CA_VARIABLE,
     warnings=lambda route: padding.crowded_window(route, BYTES),

@@ -6,10 +6,11 @@ The sniff's orders use its own four tools. The spare ones only stand for the res
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import count, cycle
+from itertools import count, cycle, groupby
 from typing import TYPE_CHECKING, Any
 
 from modelendpoint.api.base import Json
+from modelendpoint.harness.base import Purpose
 from modelendpoint.harness.entries import compact
 
 if TYPE_CHECKING:
@@ -51,6 +52,34 @@ def spare_tools(number: int, schema: Json, longest: int = 0, total: int = 0) -> 
     ]
 
 
+def mcp_tool(*, simplified: bool = False) -> Json:
+    """A tool as MCP servers write them, from pydantic or zod. A client may leave out what OpenAI does not take."""
+    modes = [{"type": "string", "enum": [mode]} if simplified else {"const": mode} for mode in ("open", "done")]
+    note: Json = {"anyOf": [{"type": "string"}, {"type": "null"}]}
+    schema = {
+        "type": "object",
+        "properties": {
+            "ticket": {"$ref": "#/$defs/Ticket"},
+            "note": note if simplified else note | {"default": None, "title": "Note"},
+            "state": {"oneOf": modes},
+            "tags": {"type": ["array", "null"], "items": {"type": "string"}},
+        },
+        "required": ["ticket"],
+        "$defs": {"Ticket": {"type": "object", "properties": {"number": {"type": "number"}}, "required": ["number"]}},
+    }
+    return {"name": "mcp__tickets__update", "description": "Change one of the team's tickets.", "parameters": schema}
+
+
+def with_mcp_tool(protocol: str, bare: Json, purpose: Purpose, *, simplified: bool = False) -> Json:
+    if purpose is not Purpose.MCP_TURN:
+        return bare
+    return bare | {"tools": [*bare["tools"], as_tool(protocol, mcp_tool(simplified=simplified))]}
+
+
+def without_fields(body: Json, *names: str) -> Json:
+    return {name: value for name, value in body.items() if name not in names}
+
+
 def as_tool(protocol: str, tool: Json) -> Json:
     if protocol == "anthropic":
         return {"name": tool["name"], "description": tool["description"], "input_schema": tool["parameters"]}
@@ -72,3 +101,11 @@ def crowded_window(route: Route, request_bytes: int) -> Iterator[tuple[str, str]
     if route.limits.context_window - route.limits.max_tokens < 1.5 * tokens:
         fix = "run the server with a larger one, and raise this to match"
         yield "limits.contextWindow", f"the harness's own prompt takes about {tokens} tokens of this window: {fix}"
+
+
+def joined_by_role(messages: list[Json]) -> list[Json]:
+    """Under Messages, some clients join neighbours of one role into one message."""
+    return [
+        {"role": role, "content": [block for message in group for block in message["content"]]}
+        for role, group in groupby(messages, key=lambda message: message["role"])
+    ]

@@ -6,20 +6,36 @@ from modelendpoint.sniff import retry
 from modelendpoint.sniff.answers import Answer
 from modelendpoint.sniff.conversation import Conversation
 from modelendpoint.sniff.diagnosis import refusals, variants
+from modelendpoint.sniff.diagnosis.wordings import AFFINITY_FIX
+from modelendpoint.sniff.evidence import Evidence
 from modelendpoint.sniff.protocols import request_for
 from modelendpoint.sniff.protocols.base import Request
 from modelendpoint.sniff.reply import Break, Reply
 from modelendpoint.sniff.session import TRIES, Session
 from modelendpoint.sniff.verdict import Failed
 
+SHORT_PROMPT_CHARS = 2000
+
+
+class NoEvidence(Exception):
+    """A check can tell nothing, which is no fault of the route. The text becomes its warning."""
+
 
 async def ask(session: Session, conversation: Conversation, longest_reply: int | None = None) -> Reply:
     """Raises Failed, with the cause, if the route refuses."""
-    request = replace(request_for(session.connection, conversation), longest_reply=longest_reply)
-    answer = await _send(session, request)
+    request, answer = await send(session, conversation, longest_reply)
     if reply := refusals.as_reply(answer):
+        _keep_if_sealed(session, conversation, reply)
         return reply
     raise Failed(await refusals.explain_deep_turn(session, request, answer))
+
+
+async def send(
+    session: Session, conversation: Conversation, longest_reply: int | None = None
+) -> tuple[Request, Answer]:
+    """The request, and an answer that asking again would not change."""
+    request = replace(request_for(session.connection, conversation), longest_reply=longest_reply)
+    return request, await _send(session, request)
 
 
 async def go_on(session: Session, conversation: Conversation, tries: int = TRIES) -> Reply:
@@ -35,6 +51,19 @@ async def go_on(session: Session, conversation: Conversation, tries: int = TRIES
     raise Failed(finding)
 
 
+async def go_on_rearranged(session: Session, conversation: Conversation, tries: int = TRIES) -> None:
+    """For replies that were written after another history. A provider may have bound their reasoning to that one."""
+    # For the same reason, a refusal here is no evidence of a second backend.
+    evidence, session.evidence = session.evidence, Evidence()
+    try:
+        await go_on(session, conversation, tries)
+    except Failed as failure:
+        if AFFINITY_FIX not in failure.finding.hint:
+            raise
+    finally:
+        session.evidence = evidence
+
+
 async def ask_unstreamed(session: Session, request: Request) -> Reply | None:
     """A look at the model without the route's streaming. The harness never needs it, so a route may refuse it."""
     answer = await _send(session, variants.unstreamed(request))
@@ -48,6 +77,13 @@ async def prepare_next_try(session: Session, reply: Reply, cause: str) -> None:
     else:
         session.client.meter.retries += 1
     session.tries += 1
+
+
+def _keep_if_sealed(session: Session, conversation: Conversation, reply: Reply) -> None:
+    prompt, *history = conversation.messages
+    is_short = not history and len(str(prompt)) + len(conversation.system) < SHORT_PROMPT_CHARS
+    if is_short and reply.has_sealed_reasoning and reply.calls and not (reply.broken or reply.ran_on):
+        session.evidence.sealed_round = session.evidence.sealed_round or replace(conversation, messages=[prompt, reply])
 
 
 async def _send(session: Session, request: Request) -> Answer:

@@ -84,8 +84,12 @@ async def tool_result(session: Session) -> str:
         if tried == TRIES:
             raise Failed(RESULT_NEVER_SEEN)
         await asking.prepare_next_try(session, reply, RESULT_NEVER_SEEN.message)
+    session.evidence.second_turn = reply
     silent = not (reply.calls or reply.text_of("text").strip())
-    return "; ".join([*reply.warnings, *["the reply to the tool result is empty"] * silent])
+    thinks_aloud = "" if replies.reasoning_as_text(first) else replies.reasoning_as_text(reply)
+    return "; ".join(
+        [*reply.warnings, *filter(None, [thinks_aloud]), *["the reply to the tool result is empty"] * silent]
+    )
 
 
 async def limits(session: Session) -> str:
@@ -164,6 +168,9 @@ async def prompt_cache(session: Session) -> str:
 
 def _first_turn_warnings(session: Session, reply: Reply) -> str:
     connection, warnings = session.connection, [*reply.warnings, feature_fallback.warning(session)]
+    warnings.append(replies.reasoning_as_text(reply))
+    if reply.usage_flaw:
+        warnings.append(f"the harness cannot read the usage: {reply.usage_flaw}")
     if not all(map(is_runnable, reply.calls)):
         warnings.append("another call in the reply is not valid")
     if connection.proxy and profile_of(connection).needs_proxy_flag:

@@ -19,7 +19,7 @@ from modelendpoint.harness.registry import HARNESSES, profile_of
 from modelendpoint.sniff import bounds, lenient_json
 from modelendpoint.sniff.answers import Answer, Foreign, Network, NoAnswer, Refusal
 from modelendpoint.sniff.concurrency import ConcurrencyLimit
-from modelendpoint.sniff.meter import Meter, Timing
+from modelendpoint.sniff.meter import Meter
 from modelendpoint.sniff.protocols import PROTOCOLS, headers_for, protocol_of
 from modelendpoint.sniff.protocols.base import Request
 from modelendpoint.sniff.reply import Break, Reply
@@ -66,8 +66,9 @@ class Client:
         return copy(self)
 
     async def send(self, request: Request, glance: bool = False) -> Answer:
+        body = HARNESSES[self.connection.harness].on_the_wire(self.connection, request.body)
         # As the harness sends it. Half of a surrogate pair, which a server's id may hold, becomes JSON's escape.
-        content = lenient_json.dump(request.body).encode(errors="backslashreplace")
+        content = lenient_json.dump(body).encode(errors="backslashreplace")
         async with self._concurrency.one():
             sent = time.monotonic()
             try:
@@ -75,13 +76,13 @@ class Client:
                     answer = self._unusable_certificate(response) or await self._read(request, response, glance)
             except NETWORK_ERRORS as error:
                 answer = _no_answer(error, self._handshakes)
+            self.meter.last_answer = time.monotonic()
             if _shows_overload(answer):
                 self._concurrency.narrow()
         if isinstance(answer, Reply):
             self.meter.usage += answer.usage
             if not (glance or answer.broken) and self.stream and self.stream.first_token:
-                timing = Timing(self.stream.first_token - sent, time.monotonic() - sent, answer.usage.output_tokens)
-                self.meter.timings.append(timing)
+                self.meter.record(sent, self.stream.first_token, answer.usage.output_tokens)
         return answer
 
     async def get(self, url: str, limit: int) -> str | Refusal | NoAnswer:

@@ -4,9 +4,16 @@ import re
 from dataclasses import dataclass
 from random import SystemRandom
 
+from modelendpoint.harness.base import Purpose
 from modelendpoint.sniff.agent import FULL_PROMPT
 from modelendpoint.sniff.arguments import accept, objection_to
 from modelendpoint.sniff.reply import Part, Reply
+
+# A red square of 32 by 32 pixels. Some vision models refuse anything smaller than 28.
+PNG = (
+    "iVBORw0KGgoAAAANSUhEUgAAACAAAAAgCAIAAAD8GO2jAAAAKElEQVR4nO3NsQ0AAAzCMP5/un0CNkuZ41wybXsHAAAAAAAAAAAAxR4yw/wuPL6Q"
+    "kAAAAABJRU5ErkJggg=="
+)
 
 
 @dataclass(frozen=True)
@@ -14,6 +21,7 @@ class Result:
     call: Part
     text: str
     is_error: bool = False
+    has_image: bool = False
 
 
 # The user's words, the model's reply, or the results of that reply's calls.
@@ -24,6 +32,12 @@ Message = str | Reply | list[Result]
 class Conversation:
     messages: list[Message]
     system: str = FULL_PROMPT
+    purpose: Purpose = Purpose.TURN
+    """With the full system prompt, a turn is sent at the client's full size."""
+
+    @property
+    def replays_reasoning(self) -> bool:
+        return any(message.has_sealed_reasoning for message in self.messages if isinstance(message, Reply))
 
 
 def new_numbers(count: int) -> list[int]:

@@ -1,5 +1,6 @@
 """What a sniff has cost so far, and how fast the route has answered."""
 
+import time
 from statistics import median_low
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from modelendpoint.sniff.reply import Usage
 BURST_TOKENS_PER_SECOND = 5000
 # Later requests run side by side, so a server with few slots queues them.
 REQUESTS_SENT_ALONE = 2
+# A first token counts as a cold start if it took this long, and this many times the usual wait.
+COLD_SECONDS, COLD_FACTOR = 5, 3
 
 
 class Timing(NamedTuple):
@@ -24,6 +27,19 @@ class Meter:
         self.usage = Usage()
         self.retries = 0
         self.timings: list[Timing] = []
+        self.started = self.last_answer = time.monotonic()
+        self._until_first_token = 0.0
+
+    def record(self, sent: float, first_token: float, output_tokens: int) -> None:
+        """Note a reply that has just ended. The times are on the monotonic clock."""
+        self.timings.append(Timing(first_token - sent, time.monotonic() - sent, output_tokens))
+        self._until_first_token = self._until_first_token or first_token - self.started
+
+    @property
+    def cold_start_seconds(self) -> float | None:
+        """With the retries before it, since a server that loads its model may answer 503 meanwhile."""
+        is_cold = self._until_first_token >= max(COLD_SECONDS, COLD_FACTOR * (self.first_token_seconds or 0))
+        return round(self._until_first_token, 1) if is_cold else None
 
     @property
     def first_token_seconds(self) -> float | None:

@@ -33,6 +33,8 @@ class Part:
     name: str = ""
     echo: str = ""
     """What the protocol wants back with this part in the next turn, such as a signature."""
+    is_sealed: bool = False
+    """`echo` is signed or encrypted reasoning, which only the backend that wrote it can read."""
     flaw: str = ""
     """Why this harness would not run a call that a more lenient one would repair."""
 
@@ -71,6 +73,14 @@ class Reply:
     warnings: tuple[str, ...] = ()
     ran_on: bool = False
     """It grew far past what was asked for, and the sniff stopped reading it."""
+    usage_flaw: str = ""
+    """Why the harness cannot read its usage."""
+    total_tokens: int = 0
+    """The usage's `total_tokens`, under Responses."""
+
+    @property
+    def has_sealed_reasoning(self) -> bool:
+        return any(part.is_sealed for part in self.parts)
 
     @property
     def calls(self) -> list[Part]:

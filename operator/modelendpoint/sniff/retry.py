@@ -5,6 +5,7 @@ every request with tools. So a refusal counts only when it repeats, and a server
 repeats while a simpler request passes.
 """
 
+import re
 import time
 from dataclasses import dataclass, field, replace
 from random import uniform
@@ -31,7 +32,7 @@ PLAIN_REFUSALS = 2
 PROOFS = 2
 CONTRASTS = 8
 # A 5xx in these words wraps a fault that no retry repairs.
-LASTING = (Says.TOOLS_OFF, Says.CREDENTIAL, Says.NO_MODEL, Says.HISTORY, Says.FILTER, Says.TOO_BIG)
+LASTING = (Says.UPSTREAM_KEY, Says.TOOLS_OFF, Says.CREDENTIAL, Says.NO_MODEL, Says.HISTORY, Says.FILTER, Says.TOO_BIG)
 # Waits are steady when they are this long and differ by no more than this share.
 SHORTEST_TIMEOUT = 0.8
 STEADY_SHARE = 0.25
@@ -45,7 +46,7 @@ async def ask(session: Session, request: Request, simpler: Request) -> Answer:
     """
     earlier = session.suspicion
     faults = _Faults(session, simpler)
-    refused = 0
+    refused, last_refusal = 0, None
     while True:
         sent = time.monotonic()
         answer = await _as_the_harness_reads_it(session, request)
@@ -55,7 +56,9 @@ async def ask(session: Session, request: Request, simpler: Request) -> Answer:
                 return lasting
             continue
         session.suspicion = earlier
-        refused += 1
+        if refusals.as_reply(answer):
+            session.evidence.count_accepted(request, last_refusal)
+        refused, last_refusal = refused + 1, refusal_in(answer)
         if refused >= _times_to_believe(answer):
             return answer
         await session.pause(REFUSAL_PAUSE * refused, refusals.by_wording(session.connection, answer).message)
@@ -63,6 +66,10 @@ async def ask(session: Session, request: Request, simpler: Request) -> Answer:
 
 async def _as_the_harness_reads_it(session: Session, request: Request) -> Answer:
     answer = await session.client.send(request)
+    refusal, pattern = refusal_in(answer), profile_of(session.connection).drops_thinking_after
+    if pattern and refusal and refusal.status == 400 and re.search(pattern, refusal.words, re.IGNORECASE):
+        session.evidence.dropped_thinking_after, request = refusal, variants.without_thinking(request)
+        answer = await session.client.send(request)
     unreadable = isinstance(answer, Reply) and answer.broken in (Break.CUT, Break.ERROR, Break.INVALID)
     if not (profile_of(session.connection).retries_unstreamed and request.body.get("stream")):
         return answer

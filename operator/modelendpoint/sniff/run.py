@@ -1,30 +1,39 @@
 """The sniff: run the checks inside one timeout, and give a verdict.
 
-The quick checks run first, one after another. The deep ones then run side by side, and `reliability` after them,
-since it counts their calls.
+The quick checks run first, one after another. The deep ones then run side by side, then the two that count the others'
+requests, and last `full-window`, which is the costliest.
 """
 
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from modelendpoint.api.checks import FULL_WINDOW
 from modelendpoint.api.reasons import INCONCLUSIVE, Reason
 from modelendpoint.harness.base import ConfigError, Connection
+from modelendpoint.sniff.asking import NoEvidence
 from modelendpoint.sniff.checks import ADVISORY, REQUIRED, as_advisory_failure
 from modelendpoint.sniff.client import Client
 from modelendpoint.sniff.concurrency import AT_ONCE
 from modelendpoint.sniff.deep.checks import DEEP
+from modelendpoint.sniff.deep.features import FEATURES, is_used
 from modelendpoint.sniff.diagnosis import network
 from modelendpoint.sniff.redact import redact
 from modelendpoint.sniff.session import TRIES, Session
 from modelendpoint.sniff.verdict import Check, Failed, Finding, Verdict
 
 VERIFIED = Finding(Reason.VERIFIED, "The route made a structured tool call and accepted its result.", "")
-VERIFIED_DEEP = Finding(Reason.VERIFIED, "The route carries an agent's real work.", "")
-CHECKS = REQUIRED | DEEP | ADVISORY
-RELIABILITY = "reliability"
+VERIFIED_DEEP = Finding(
+    Reason.VERIFIED,
+    "The route carries a whole conversation of this harness. That proves the route, not the model's skill.",
+    "",
+)
+CHECKS = REQUIRED | DEEP | ADVISORY | FEATURES
+REASONING_REPLAY = "reasoning-replay"
+# These count what the other checks have seen, and add only what is missing.
+COUNTING = (REASONING_REPLAY, "reliability")
 # Those with most completions in a row start first, so that the others fit in beside them.
-LONGEST_FIRST = ("many-turns", "exact-arguments", "long-reply", "long-prompt", "source-code")
+LONGEST_FIRST = ("many-turns", "exact-arguments", "long-reply", "long-prompt", "compaction", "usage", "source-code")
 # These explain other failures, so they come first as the cause. Calls that are spoiled at random now and then spoil all
 # of a check's tries, and a request that never reached the model whole explains what the model then got wrong.
 ROOT_CAUSES = (Reason.UNAUTHORIZED, Reason.UNRELIABLE, Reason.LIMITS_TOO_HIGH, Reason.REQUEST_REJECTED)
@@ -95,9 +104,10 @@ class _Run:
         session.prompt_tokens = options.prompt_tokens
         self._deep = [name for name in DEEP if options.deep and name not in options.skip]
         self._required = list(dict.fromkeys([*REQUIRED, *self._deep, *options.require]))
-        optional = ADVISORY if options.all_checks or options.deep else ()
-        self._planned = list(dict.fromkeys([*self._required, *optional]))
-        self._running: list[str] = []
+        optional = ADVISORY | FEATURES if options.all_checks or options.deep else ()
+        used = [name for name in optional if is_used(name, session.connection)]
+        self._planned = list(dict.fromkeys([*self._required, *used]))
+        self._running: dict[str, Session] = {}
         self._results: dict[str, Check] = {}
         self._findings: dict[str, Finding] = {}
 
@@ -112,7 +122,8 @@ class _Run:
             pass
 
     def verdict(self) -> Verdict:
-        outcome, meter = self._outcome(), self._session.client.meter
+        unfinished = [name for name in self._planned if name in self._running]
+        outcome, meter = self._outcome(unfinished), self._session.client.meter
         return Verdict(
             outcome.reason,
             self._redacted(outcome.message),
@@ -120,9 +131,11 @@ class _Run:
             tuple(self._results[name] for name in self._planned if name in self._results),
             meter.usage,
             round(self._session.elapsed, 2),
+            unfinished=unfinished or None,
             depth="deep" if self._options.deep else "quick",
             retries=meter.retries,
             first_token_seconds=meter.first_token_seconds,
+            cold_start_seconds=meter.cold_start_seconds,
             tokens_per_second=meter.tokens_per_second,
         )
 
@@ -135,23 +148,39 @@ class _Run:
 
         async with asyncio.TaskGroup() as tasks:
             counted = [tasks.create_task(in_a_slot(name)) for name in LONGEST_FIRST if name in names]
+            counted += [
+                tasks.create_task(in_a_slot(name)) for name in names if name in self._required and name not in DEEP
+            ]
             for name in names:
-                if name in ADVISORY:
+                if name not in self._required:
                     tasks.create_task(in_a_slot(name))
-            if RELIABILITY in names:
-                await asyncio.gather(*counted)
-                await self._check(RELIABILITY, self._session.fork())
+            await asyncio.gather(*counted)
+            for name in COUNTING:
+                if name in names:
+                    await self._check(name, self._session.fork())
+            if FULL_WINDOW in names and not self._findings:
+                await self._check(FULL_WINDOW, self._session.fork())
 
     async def _check(self, name: str, session: Session) -> None:
-        required = name in self._required
-        session.most_tries = TRIES_WHEN_DEEP.get(name, TRIES) if self._options.deep and not required else TRIES
-        self._show_running([*self._running, name])
-        finding, warning = await _run_check(session, name)
+        required, is_deep = name in self._required, self._options.deep and name not in REQUIRED
+        session.most_tries = TRIES_WHEN_DEEP.get(name, TRIES) if is_deep and not required else TRIES
+        self._running[name] = session
+        self._show_running()
+        try:
+            finding, warning = await _run_check(session, name)
+        except TimeoutError:
+            if is_deep and not session.suspicion:
+                # It stays among the running checks, since one that did not end has not failed.
+                if required:
+                    raise _Stop from None
+                return
+            finding, warning = session.suspicion or network.timed_out(session), ""
         message = self._redacted(finding.message if finding else warning)
         self._results[name] = Check(name, finding is None, required, session.tries, message)
+        del self._running[name]
         if self._on_check:
             self._on_check(self._results[name])
-        self._show_running([other for other in self._running if other != name])
+        self._show_running()
         if finding and required:
             self._findings[name] = finding
         if finding and self._ends_the_sniff(name, finding):
@@ -164,20 +193,24 @@ class _Run:
             return True
         return finding.reason in INCONCLUSIVE or (name in DEEP and finding.reason is Reason.UNAUTHORIZED)
 
-    def _outcome(self) -> Finding:
+    def _outcome(self, unfinished: list[str]) -> Finding:
+        if affinity := self._findings.get(REASONING_REPLAY):
+            return affinity  # It makes other checks fail by chance, and their diagnoses are then guesses.
         findings = [
-            as_advisory_failure(name, finding) if name in ADVISORY and finding.reason not in INCONCLUSIVE else finding
+            finding if name in REQUIRED | DEEP or finding.reason in INCONCLUSIVE else as_advisory_failure(name, finding)
             for name in self._required
             if (finding := self._findings.get(name))
         ]
-        if not findings:
-            return VERIFIED_DEEP if self._options.deep else VERIFIED
-        return min(findings, key=_rank)
+        if findings:
+            return min(findings, key=_rank)
+        if required := [name for name in unfinished if name in self._required]:
+            events = [each.client.stream.last_event for each in self._running.values() if each.client.stream]
+            return network.out_of_time(self._session, required, max([self._session.client.meter.last_answer, *events]))
+        return VERIFIED_DEEP if self._options.deep else VERIFIED
 
-    def _show_running(self, names: list[str]) -> None:
-        self._running = names
+    def _show_running(self) -> None:
         if self._on_running:
-            self._on_running(names)
+            self._on_running(list(self._running))
 
     def _redacted(self, text: str) -> str:
         return redact(text, self._session.connection.credentials)
@@ -190,11 +223,12 @@ def _rank(finding: Finding) -> int:
 
 
 async def _run_check(session: Session, name: str) -> tuple[Finding | None, str]:
+    """The fault or the warning. Raises TimeoutError."""
     session.tries, session.suspicion = 1, None
     try:
         async with asyncio.timeout(session.remaining):
             return None, await CHECKS[name](session)
     except Failed as failure:
         return failure.finding, ""
-    except TimeoutError:
-        return session.suspicion or network.timed_out(session), ""
+    except NoEvidence as warning:
+        return None, str(warning)

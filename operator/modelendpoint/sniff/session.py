@@ -8,6 +8,7 @@ from typing import Self
 
 from modelendpoint.sniff.answers import Answer
 from modelendpoint.sniff.client import Client
+from modelendpoint.sniff.evidence import Evidence
 from modelendpoint.sniff.models import LIST_SECONDS, ModelsUnavailable, ServedModel, fetch_models
 from modelendpoint.sniff.protocols.base import Request
 from modelendpoint.sniff.redact import redact
@@ -42,13 +43,14 @@ class Session:
         self.first_turn: tuple[str, Reply] = ("", Reply())
         """The word that the model was asked to echo, and its reply."""
         self.tally = Tally()
+        self.evidence = Evidence()
         self.prompt_tokens: int | None = None
         """The size that was asked for `long-prompt`."""
         self._on_retry = on_retry
         self._follow_ups = 0
 
     def fork(self) -> Self:
-        """A session for one of several checks that run side by side. They share the deadline, meter and tally."""
+        """A session for one of several checks that run side by side. They share the deadline and all counts."""
         forked = copy(self)
         forked.client, forked._follow_ups = self.client.fork(), 0
         return forked

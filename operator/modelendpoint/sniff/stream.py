@@ -66,6 +66,7 @@ class Stream:
         self.protocol, self.reader = protocol, reader
         self.first_token: float | None = None
         """When it came, on the monotonic clock."""
+        self.last_event = 0.0
         self._longest_reply = longest_reply
         self.events = 0
         self.size = 0
@@ -114,7 +115,7 @@ class Stream:
         self._size_at_last_event = self.size
         if not event.data and event.event == "message" and (event.id or event.retry is not None):
             return  # An `id:` or `retry:` line alone is no event to the harness.
-        self.events += 1
+        self.events, self.last_event = self.events + 1, time.monotonic()
         if self._spoken != self.protocol:
             self._spoken = protocol_of(event.data) or self._spoken
         self.reader.feed(event.event, event.data)

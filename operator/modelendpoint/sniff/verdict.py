@@ -77,9 +77,9 @@ class Verdict(Report):
 
 def _ever_shorter(checks: Sequence[CheckResult]) -> Iterator[list[Json]]:
     """Shorter messages, then no defaults, then fewer checks. A required check that failed is the last to go."""
-    for length in (TERMINATION_BYTES, 320, 160, 80):
+    for length in (TERMINATION_BYTES, 320):
         yield [check.to_json() | {"message": shorten(check.message, length)} for check in checks]
-    for length in (80, 40, 16, 4):
+    for length in (320, 160, 80, 40, 16, 4):
         brief = [check.model_copy(update={"message": shorten(check.message, length)}) for check in checks]
         yield [check.model_dump(exclude_defaults=True) for check in brief]
     while brief:

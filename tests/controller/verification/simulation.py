@@ -95,12 +95,12 @@ class Simulation:
         self.now += timedelta(seconds=seconds)
         self.reconcile()
 
-    def report(self, sniff, reason, check=None, passed=(), **more):
+    def report(self, sniff, reason, check=None, passed=(), advisory=(), **more):
         """`check` is the one that failed."""
         checks = [{"name": name, "passed": True} for name in passed]
         checks += [{"name": check, "passed": False}] if check else []
         report = {"ready": reason == "Verified", "reason": reason, "message": "Scripted.", "depth": sniff.depth}
-        self.outcomes[sniff.job] = Outcome(Report(**report, checks=checks, **more))
+        self.outcomes[sniff.job] = Outcome(Report(**report, checks=[*checks, *advisory], **more))
         self.reconcile()
 
     def sniff(self, *reasons, **more):

@@ -11,14 +11,14 @@ from typing import Any
 import click
 
 from modelendpoint.api import duration
-from modelendpoint.api.checks import DEEP_CHECKS, LEAST_PROMPT_TOKENS, MOST_PROMPT_TOKENS
+from modelendpoint.api.checks import ADVISORY_CHECKS, DEEP_CHECKS, LEAST_PROMPT_TOKENS, MOST_PROMPT_TOKENS
 from modelendpoint.cli.sniffing.flags import DEEP_TIMEOUT, QUICK_TIMEOUT, Flags
 from modelendpoint.cli.sniffing.live import sniff_live
 from modelendpoint.cli.sniffing.output import print_verdict
 from modelendpoint.cli.terminal import options
 from modelendpoint.harness.base import ConfigError
 from modelendpoint.harness.connection import connection_from_env
-from modelendpoint.sniff.checks import ADVISORY, REQUIRED
+from modelendpoint.sniff.checks import REQUIRED
 from modelendpoint.sniff.verdict import Verdict
 
 
@@ -84,8 +84,8 @@ Examples:
     "--require",
     multiple=True,
     metavar="CHECK",
-    callback=_names_from(ADVISORY, also=REQUIRED),
-    help=f"An advisory check that must pass too: {', '.join(ADVISORY)}.",
+    callback=_names_from(ADVISORY_CHECKS, also=REQUIRED),
+    help=f"An advisory check that must pass too: {', '.join(ADVISORY_CHECKS)}.",
 )
 @click.option("--all", "all_checks", is_flag=True, help="Also run and report the other advisory checks.")
 @click.option(
@@ -119,7 +119,8 @@ def command(
 ) -> None:
     """Check that a route makes structured tool calls that the harness can use.
 
-    The sniff is deep unless you pass --quick: it tries an agent's real work, which costs about 80,000 tokens.
+    The sniff is deep unless you pass --quick: it plays a whole conversation, which costs about 80,000 tokens. If the
+    server does not state its window, one prompt of nearly that size comes on top.
 
     The route comes from the harness's own variables (for moca: SH_MODEL_CUSTOM=1, SH_MODEL_API, SH_MODEL_BASE_URL,
     SH_MODEL and a key), or from a manifest with -f. Nothing that the model returns is run.

@@ -1,7 +1,11 @@
-"""One sniff, shown as it goes: each check as it ends and, on a terminal, the ones that are running."""
+"""One sniff, shown as it goes: each check as it ends and the ones that are running."""
 
+import asyncio
 import shutil
 import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from itertools import count
 
 import click
 
@@ -11,6 +15,7 @@ from modelendpoint.sniff import loop
 from modelendpoint.sniff.run import Options, sniff
 from modelendpoint.sniff.verdict import Check, Verdict
 
+HEARTBEAT_SECONDS = 15
 _ERASE_LINE = "\r\x1b[K"
 
 
@@ -18,7 +23,7 @@ def sniff_live(connection: Connection, options: Options, *, print_checks: bool, 
     """Without `print_checks`, stdout is left to the caller."""
     on_stdout = print_checks and sys.stdout.isatty()
     # Not rich's spinner, which would move the checks' lines from stdout to stderr while it turns.
-    line = _LastLine(shown=options.deep and (on_stdout or sys.stderr.isatty()), err=not on_stdout)
+    line = _LastLine(shown=on_stdout or sys.stderr.isatty(), err=not on_stdout)
 
     def on_check(check: Check) -> None:
         line.erase()
@@ -29,19 +34,42 @@ def sniff_live(connection: Connection, options: Options, *, print_checks: bool, 
         click.secho(f"wait  {note}", dim=True, err=True)
         line.draw()
 
+    def on_running(names: list[str]) -> None:
+        running[:] = names
+        line.show(names)
+
+    async def run() -> Verdict:
+        async with heartbeat(lambda: ", ".join(running), shown=not line.shown):
+            checks, retries = on_check if print_checks else None, on_retry if print_retries else None
+            return await sniff(connection, options, checks, retries, on_running)
+
+    running: list[str] = []
     try:
-        return loop.run(
-            sniff(
-                connection, options, on_check if print_checks else None, on_retry if print_retries else None, line.show
-            )
-        )
+        return loop.run(run())
     finally:
         line.erase()
 
 
+@asynccontextmanager
+async def heartbeat(running: Callable[[], str], *, shown: bool) -> AsyncIterator[None]:
+    """Where no terminal shows a live line, say on stderr now and then what is running."""
+
+    async def beat() -> None:
+        for beats in count(1):
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+            if shown:
+                click.echo(f"run   {running()} ({beats * HEARTBEAT_SECONDS:g} s so far)", err=True)
+
+    task = asyncio.create_task(beat())
+    try:
+        yield
+    finally:
+        task.cancel()
+
+
 class _LastLine:
     def __init__(self, *, shown: bool, err: bool) -> None:
-        self._shown, self._err = shown, err
+        self.shown, self._err = shown, err
         self._running: list[str] = []
 
     def show(self, running: list[str]) -> None:
@@ -56,5 +84,5 @@ class _LastLine:
         self._write("")
 
     def _write(self, text: str) -> None:
-        if self._shown:
+        if self.shown:
             click.echo(_ERASE_LINE + text, nl=False, err=self._err, color=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import tempfile
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -15,7 +16,7 @@ from modelendpoint.api.reasons import Reason
 from modelendpoint.api.spec import ModelEndpoint
 from modelendpoint.cli.cluster.sources import Sources, from_variables
 from modelendpoint.cli.sniffing.flags import Flags
-from modelendpoint.cli.sniffing.live import sniff_live
+from modelendpoint.cli.sniffing.live import heartbeat, sniff_live
 from modelendpoint.cli.sniffing.output import print_comparison, print_verdict
 from modelendpoint.cli.terminal.errors import Failure, worst
 from modelendpoint.cli.terminal.options import Access
@@ -126,10 +127,12 @@ async def _sniff_many(names: list[str], routes: list[Connection | Verdict], sett
     running: dict[str, list[str]] = {}
     left = set(names)
 
+    def under_way() -> list[str]:
+        return [f"{name}: {', '.join(checks)}" for name, checks in running.items() if checks and name in left]
+
     def show(name: str, checks: list[str]) -> None:
         running[name] = checks
-        lines = (f"  {name}: {', '.join(checks)}" for name, checks in running.items() if checks and name in left)
-        update("\n".join([f"{title} ({len(names) - len(left)} done)", *lines]))
+        update("\n  ".join([f"{title} ({len(names) - len(left)} done)", *under_way()]))
 
     async def verdict_on(name: str, route: Connection | Verdict, options: Options) -> Verdict:
         if isinstance(route, Connection):
@@ -140,7 +143,8 @@ async def _sniff_many(names: list[str], routes: list[Connection | Verdict], sett
         return route
 
     with progress(title) as update:
-        return await asyncio.gather(*map(verdict_on, names, routes, settings))
+        async with heartbeat(lambda: "; ".join(under_way()), shown=not sys.stderr.isatty()):
+            return await asyncio.gather(*map(verdict_on, names, routes, settings))
 
 
 def _print_list(found: list[Found], verdicts: list[Verdict]) -> None:

@@ -28,11 +28,15 @@ def print_verdict(report: Report) -> None:
     usage = report.usage
     cached = f" ({usage.cached_tokens} cached)" if usage.cached_tokens else ""
     click.secho(f"\n{headline}: {report.reason}", fg=colour, bold=True)
-    if not report.ready:
+    if report.ready:
+        click.echo(f"Proved:  {report.message}")
+    else:
         click.echo(f"Cause:   {report.message}")
         click.echo(f"Fix:     {report.hint}")
     for other in _other_failures(report):
         click.echo(f"Also:    {other}")
+    if report.unfinished:
+        click.echo(f"Open:    {', '.join(report.unfinished)} had not ended, and neither passed nor failed")
     click.echo(f"Tokens:  {usage.input_tokens} in{cached}, {usage.output_tokens} out")
     click.echo(f"Time:    {report.seconds:.2f} s{_speed(report)}")
 
@@ -67,4 +71,5 @@ def _speed(report: Report) -> str:
     if report.first_token_seconds is None:
         return ""
     rate = "" if report.tokens_per_second is None else f", then {report.tokens_per_second:.0f} tokens/s"
-    return f" (first token after {report.first_token_seconds:.2f} s{rate})"
+    cold = f"a cold start of {report.cold_start_seconds:.0f} s; once warm, " if report.cold_start_seconds else ""
+    return f" ({cold}first token after {report.first_token_seconds:.2f} s{rate})"

@@ -58,7 +58,9 @@ def print_report(report: Report) -> None:
     if report.checks:
         field("  Depth", report.depth)
         field("  Took", f"{report.seconds:g} s, {report.usage.input_tokens + report.usage.output_tokens} tokens")
-    speeds = []
+    if report.unfinished:
+        field("  Open", ", ".join(report.unfinished))
+    speeds = [f"a cold start of {report.cold_start_seconds:.0f} s"] if report.cold_start_seconds else []
     if report.first_token_seconds is not None:
         speeds.append(f"first token after {report.first_token_seconds:.2f} s")
     if report.tokens_per_second is not None:

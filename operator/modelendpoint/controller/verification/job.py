@@ -60,7 +60,7 @@ def _arguments(sniff: NextSniff) -> list[str]:
     options = [("--output", "json"), ("--timeout", sniff.timeout), ("--patience", sniff.patience)]
     options += [("--require", check) for check in settings.require]
     if sniff.depth == "deep":
-        options += [("--skip", check) for check in settings.skip]
+        options += [("--skip", check) for check in sniff.skip]
         options += [("--prompt-tokens", str(settings.prompt_tokens or "")), ("--start-with", sniff.start_with)]
     options.append(("--termination-log", "/dev/termination-log"))
     return ["sniff", f"--{sniff.depth}", *(word for option, value in options if value for word in (option, value))]

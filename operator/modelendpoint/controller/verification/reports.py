@@ -17,7 +17,7 @@ def is_conclusive(report: Report) -> bool:
 
 
 def reached_deep_checks(report: Report) -> bool:
-    return any(check.name in DEEP_CHECKS for check in report.checks)
+    return any(name in DEEP_CHECKS for name in (*(check.name for check in report.checks), *(report.unfinished or ())))
 
 
 def stopped_at(report: Report) -> str | None:
@@ -58,5 +58,9 @@ def passed_quick_checks(report: Report) -> bool:
 
 
 def _first_failure(report: Report) -> str | None:
-    """A report lists the quick checks first, then the deep ones, then the advisory ones."""
-    return next((check.name for check in report.checks if check.required and not check.passed), None)
+    """The first required check that failed, or else the first that had not ended when the time ran out.
+
+    A report lists the quick checks first, then the deep ones, then the advisory ones.
+    """
+    failed = (check.name for check in report.checks if check.required and not check.passed)
+    return next(failed, None) or next(iter(() if report.ready else report.unfinished or ()), None)

@@ -34,6 +34,7 @@ class NextSniff(NamedTuple):
     settings: Sniff
     depth: Depth
     start_with: str | None
+    skip: list[str]
     awaited: bool
     """A person or a failover waits for it, so it goes ahead of routine sniffs."""
     timeout: str
@@ -112,6 +113,7 @@ def _sniff(endpoint: Endpoint, tracked: Tracked, depth: Depth, time: datetime) -
         settings=tracked.settings,
         depth=depth,
         start_with=tracked.deep.check if depth == "deep" else None,
+        skip=tracked.skipped,
         awaited=_is_awaited(endpoint, tracked),
         timeout=tracked.settings.timeout,
         route=tracked.deep.route,

@@ -7,6 +7,7 @@ quick pass can clear a failed deep check.
 
 import hashlib
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.checks import Depth
+from modelendpoint.api.checks import DEEP_CHECKS, FIRST_DEEP_CHECKS, FULL_WINDOW, Depth
 from modelendpoint.api.config import Config
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.report import Report
@@ -64,8 +65,18 @@ class Tracked(NamedTuple):
 
     @property
     def regression(self) -> Report | None:
-        """Whether it fails a deep check that it was verified with. A check that was added later does not count."""
-        return self.deep_fault if self.settings.depth == "deep" and self.deep.passed else None
+        """The failure of a deep check that it was verified with. A check that was added later does not count."""
+        fault = self.deep_fault if self.settings.depth == "deep" else None
+        return fault if fault and reports.stopped_at(fault) in self.passed_checks else None
+
+    @property
+    def passed_checks(self) -> Sequence[str]:
+        return (self.deep.passed_checks or FIRST_DEEP_CHECKS) if self.deep.passed else ()
+
+    @property
+    def skipped(self) -> list[str]:
+        """The deep checks that its next sniff leaves out. `full-window` is too costly to repeat on the same route."""
+        return list(dict.fromkeys([*self.settings.skip, *[FULL_WINDOW] * (FULL_WINDOW in self.passed_checks)]))
 
     @property
     def outage(self) -> Report | None:
@@ -224,8 +235,9 @@ def last_verdict_time(track: Track) -> datetime:
 def _with_deep_report(tracked: Tracked, report: Report, now: datetime) -> DeepTrack:
     deep = tracked.deep
     verdict = {"report": report, "report_time": now, "time": now, "check": reports.stopped_at(report)}
-    if reports.passed_deep_checks(report, tracked.settings.skip):
-        return deep.model_copy(update=verdict | {"passed": True, "failures": 0, "retries": 0})
+    if reports.passed_deep_checks(report, tracked.skipped):
+        checks = [name for name in DEEP_CHECKS if name not in tracked.settings.skip]
+        return deep.model_copy(update=verdict | {"passed": True, "passed_checks": checks, "failures": 0, "retries": 0})
     if reports.failed_a_deep_check(report):
         return deep.model_copy(update=verdict | {"failures": deep.failures + 1, "retries": deep.failures + 1})
     if tracked.track.passed or reports.reached_deep_checks(report):

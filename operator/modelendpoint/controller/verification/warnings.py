@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from modelendpoint.api import names
+from modelendpoint.api.checks import FEATURE_CHECKS
 from modelendpoint.api.config import Config
 from modelendpoint.api.reasons import WarningReason
 from modelendpoint.api.status import Status, StatusWarning
@@ -18,6 +19,7 @@ def status_warnings(facts: Facts, status: Status, now: datetime) -> list[StatusW
         WarningReason.ACCEPT_IGNORED: _accept_ignored(facts, status),
         WarningReason.KEY_NOT_CONFIRMED: _rotation_withheld(facts, status),
         WarningReason.DEEP_SNIFF_INCOMPLETE: _deep_sniff_incomplete(facts, status),
+        WarningReason.FEATURE_UNSUPPORTED: _feature_unsupported(status),
         WarningReason.RENDERING_OUTDATED: _rendering_outdated(status),
         WarningReason.REVISION_KEY_CHANGED: _revision_key_changed(facts, status),
     }
@@ -71,6 +73,15 @@ def _deep_sniff_incomplete(facts: Facts, status: Status) -> str | None:
         f"The first deep sniff since the upgrade gave no verdict: {report.message} Ready still rests on quick sniffs, "
         "and the key is not pinned yet. If it ran out of time, set sniff.timeout to 15m."
     )
+
+
+def _feature_unsupported(status: Status) -> str | None:
+    checks = status.last_deep_sniff.checks if status.last_deep_sniff else ()
+    failed = [check for check in checks if check.name in FEATURE_CHECKS and not (check.passed or check.required)]
+    if not failed:
+        return None
+    causes = " ".join(f"An agent that uses {FEATURE_CHECKS[check.name]} will fail: {check.message}" for check in failed)
+    return f"{causes} To refuse such a route, list {' and '.join(check.name for check in failed)} in sniff.require."
 
 
 def _rendering_outdated(status: Status) -> str | None:

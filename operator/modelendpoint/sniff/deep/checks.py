@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from modelendpoint.api.reasons import Reason
+from modelendpoint.harness.registry import profile_of
 from modelendpoint.sniff import asking
 from modelendpoint.sniff.agent import BRIEF_PROMPT
 from modelendpoint.sniff.arguments import arguments_of
@@ -13,14 +14,20 @@ from modelendpoint.sniff.concurrency import AT_ONCE
 from modelendpoint.sniff.conversation import Conversation, Message, results_for
 from modelendpoint.sniff.deep import orders, prompts, trials
 from modelendpoint.sniff.deep.attempt import FILTER_FIX, Attempt
+from modelendpoint.sniff.deep.compaction import compaction
+from modelendpoint.sniff.deep.full_window import full_window
 from modelendpoint.sniff.deep.long_prompt import long_prompt
 from modelendpoint.sniff.deep.orders import NewOrder
+from modelendpoint.sniff.deep.reasoning import reasoning_replay
+from modelendpoint.sniff.deep.usage import usage
+from modelendpoint.sniff.diagnosis.network import answered
 from modelendpoint.sniff.reply import Part, Reply
 from modelendpoint.sniff.session import Session
 from modelendpoint.sniff.verdict import Failed, Finding
 
 # The model's last word in a round. We write it ourselves, which saves a completion.
 ROUND_ENDS = Reply((Part("text", "That is done."),))
+CALLS_TO_CONFIRM_A_REFUSAL = 12
 HISTORY_FIX = (
     "The chat template or a gateway mishandles a conversation of several calls and results. "
     "Serve the model with its tool-use template, or upgrade the gateway."
@@ -59,11 +66,14 @@ async def many_turns(session: Session) -> str:
     history: list[Message] = []
     for new_order, result in orders.ROUNDS:
         if history:
-            # Some templates refuse a user's message straight after a result. The harness sends none there.
+            # Some templates refuse a user's message straight after a result, where a turn has none.
             history.append(ROUND_ENDS)
         attempt = await _round(session, history, new_order)
         history += [attempt.order.prompt, attempt.reply, results_for(attempt.reply, result)]
-    await asking.go_on(session, Conversation(history, BRIEF_PROMPT), trials.CHEAP.tries)
+    # An agent mostly makes one call straight after another's result, so the last turn replays the rounds that way.
+    task = "\n".join(message for message in history if isinstance(message, str))
+    steps = [message for message in history if not isinstance(message, str) and message is not ROUND_ENDS]
+    await asking.go_on_rearranged(session, Conversation([task, *steps], BRIEF_PROMPT), trials.CHEAP.tries)
     return ""
 
 
@@ -79,6 +89,7 @@ async def reliability(session: Session) -> str:
         for outcome in await asyncio.gather(*(count_one() for _ in range(calls)), return_exceptions=True):
             if outcome:
                 raise outcome
+    await _judge_chance_refusals(session)
     if not tally.faults:
         return ""
     fault, count = tally.commonest_fault, f"{len(tally.faults)} of {tally.calls} calls"
@@ -88,6 +99,22 @@ async def reliability(session: Session) -> str:
         raise Failed(fault)  # Every stream since the first turn broke, so chance has no part in it.
     hint = f"{fault.hint} Behind a load balancer, look for one replica that differs."
     raise Failed(Finding(Reason.UNRELIABLE, f"{count} failed, most often with {fault.reason}. {fault.message}", hint))
+
+
+async def _judge_chance_refusals(session: Session) -> None:
+    """The sniff sends a refused request again. A client that does not would have stopped there."""
+    evidence = session.evidence
+    if not (evidence.chance_refusals and profile_of(session.connection).ends_at_refusal):
+        return
+    for _ in range(CALLS_TO_CONFIRM_A_REFUSAL):
+        if len(evidence.chance_refusals) + len(evidence.chance_replay_refusals) >= 2:
+            message = (
+                "The route refuses a request now and then that it accepts the next time, and the harness stops at the "
+                f"first: {answered(evidence.chance_refusals[-1])}."
+            )
+            hint = "Behind a load balancer, look for one replica that differs. Or have a gateway retry that status."
+            raise Failed(Finding(Reason.UNRELIABLE, message, hint))
+        await trials.give(session, orders.plain)
 
 
 async def _round(session: Session, history: list[Message], new_order: NewOrder) -> Attempt:
@@ -120,4 +147,8 @@ DEEP: dict[str, CheckFunction] = {
     "source-code": source_code,
     "many-turns": many_turns,
     "reliability": reliability,
+    "compaction": compaction,
+    "reasoning-replay": reasoning_replay,
+    "usage": usage,
+    "full-window": full_window,
 }

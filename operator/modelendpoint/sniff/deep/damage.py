@@ -58,6 +58,14 @@ class Difference:
         return len(self.sent) > EXCERPT_CHARS and self.sent.startswith(self.received)
 
     @property
+    def is_misspelt_escape(self) -> bool:
+        """Only non-ASCII characters differ, with no signature. A model writes those as escapes only inside a call."""
+        ascii_only = {
+            re.sub(r"[^\x00-\x7f]+ ?|\\?u[0-9a-fA-F]{4} ?", "", text).strip() for text in (self.sent, self.received)
+        }
+        return not self.signature and not self.sent.isascii() and len(ascii_only) == 1
+
+    @property
     def excerpt(self) -> str:
         """The text that was sent, or of a long one the line in which the difference starts."""
         if len(self.sent) <= EXCERPT_CHARS:

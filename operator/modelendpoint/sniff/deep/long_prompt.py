@@ -29,9 +29,10 @@ async def long_prompt(session: Session) -> str:
             raise Failed(_too_long(tokens, f"its usage counts only {counted:,} of them"))
         return attempt
 
-    attempts = await trials.insist(session, try_once, _saw_the_order, trials.COSTLY)
+    attempts = await trials.insist(session, try_once, saw_the_order, trials.COSTLY)
     last = attempts[-1]
-    if _saw_the_order(last):
+    if saw_the_order(last):
+        session.evidence.proved_tokens = tokens
         unproved = "the usage does not count the prompt, so only its head is known to have been read"
         return "" if _counts_the_prompt(session, last) else unproved
     if last.finding and all(map(_hides_the_answer, attempts)):
@@ -39,7 +40,7 @@ async def long_prompt(session: Session) -> str:
     raise Failed(_too_long(tokens, f"in {session.tries} tries the model did not see the order at its head"))
 
 
-def _saw_the_order(attempt: Attempt) -> bool:
+def saw_the_order(attempt: Attempt) -> bool:
     """Even a spoiled call shows that, and is a matter for `reliability`."""
     return not attempt.reply.broken and any(attempt.order.mark in part.text for part in attempt.reply.parts)
 

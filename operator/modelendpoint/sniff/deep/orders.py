@@ -78,6 +78,9 @@ EXACT = (
     _on_a_file(WRITE.name, "py", content=_INDENTED),
     _on_a_file(WRITE.name, "html", content=_MARKUP),
     _on_a_file(EDIT.name, "json", edits=_EDITS),
+    # A parser that guesses types turns these into an object and a list.
+    _on_a_file(WRITE.name, "json", content='{"name": "app", "debug": false}'),
+    _on_a_file(WRITE.name, "json", content='["one", "two"]'),
     _on_a_file(READ.name, "log", offset=120, limit=45),
     _on_a_file(READ.name, "md"),
 )

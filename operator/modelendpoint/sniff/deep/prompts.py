@@ -53,9 +53,13 @@ def prompt_tokens(connection: Connection, asked: int | None) -> int:
 
 def filler(tokens: int) -> str:
     """The text that brings a request to this many tokens."""
+    return words(tokens - TOKENS_OF_THE_TOOLS)
+
+
+def words(number: int) -> str:
     random = Random(0)
-    words = [random.choice(_CLAUSE[at % len(_CLAUSE)]) for at in range(tokens - TOKENS_OF_THE_TOOLS)]
-    return "\n".join(" ".join(words[at : at + _WORDS_IN_A_LINE]) for at in range(0, len(words), _WORDS_IN_A_LINE))
+    lines = (range(start, min(number, start + _WORDS_IN_A_LINE)) for start in range(0, number, _WORDS_IN_A_LINE))
+    return "\n".join(" ".join(random.choice(_CLAUSE[at % len(_CLAUSE)]) for at in line) for line in lines)
 
 
 def with_filler(order: Order, text: str) -> str:

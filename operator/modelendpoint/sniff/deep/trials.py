@@ -118,7 +118,11 @@ async def _routes_fault(session: Session, attempt: Attempt, effort: Effort) -> F
         return replies.only_streaming_fails(replies.Miss(finding, lossy=True))
     if attempt.by_the_route:
         return finding
-    if attempt.difference and await _always(effort, partial(_copies, session, attempt.difference.sent)):
+    if (
+        attempt.difference
+        and not attempt.difference.is_misspelt_escape
+        and await _always(effort, partial(_copies, session, attempt.difference.sent))
+    ):
         return replace(finding, message=f"{finding.message} As plain text, the model copies it rightly.")
     return None
 

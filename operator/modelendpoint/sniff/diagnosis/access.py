@@ -8,6 +8,9 @@ from modelendpoint.sniff.diagnosis.wordings import Says, fix_for, says
 from modelendpoint.sniff.verdict import Finding
 
 CREDIT_FIX = "The key's owner must add credit or raise the budget; waiting does not help. Or use another key."
+UPSTREAM_FIX = (
+    "The gateway's owner must renew the key that it holds for its upstream. Another key of yours will not help."
+)
 REGION_FIX = (
     "The caller's network is at fault: send the traffic from a region that the provider serves, "
     "or use a route that serves this one."
@@ -36,6 +39,9 @@ def barred(refusal: Refusal) -> Finding | None:
     if says(refusal, Says.REGION) or (refusal.status == 451 and not says(refusal, Says.FILTER)):
         message = f"The provider does not serve the region that the request comes from: {answered(refusal)}."
         return Finding(Reason.UNAUTHORIZED, message, REGION_FIX)
+    if says(refusal, Says.UPSTREAM_KEY):
+        message = f"The provider behind the gateway refuses the gateway's own credential: {answered(refusal)}."
+        return Finding(Reason.UNAUTHORIZED, message, UPSTREAM_FIX)
     if says(refusal, Says.CALLER_ADDRESS):
         return Finding(Reason.UNAUTHORIZED, f"The route bars the caller's address: {answered(refusal)}.", ADDRESS_FIX)
     return None

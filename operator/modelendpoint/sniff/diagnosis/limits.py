@@ -2,6 +2,7 @@
 
 from modelendpoint.api.reasons import Reason
 from modelendpoint.harness.base import Connection
+from modelendpoint.harness.registry import profile_of
 from modelendpoint.sniff import lenient_json
 from modelendpoint.sniff.answers import Refusal
 from modelendpoint.sniff.diagnosis import variants, wordings
@@ -26,6 +27,11 @@ def against_list(connection: Connection, served: ServedModel) -> Finding | None:
     else:
         return None
     return Finding(Reason.LIMITS_TOO_HIGH, message, _fix(connection, served.window, served.max_output))
+
+
+def window_too_small(connection: Connection, window: int, sign: str) -> Finding:
+    message = f"limits.contextWindow is {connection.context_window}, but {sign}."
+    return Finding(Reason.LIMITS_TOO_HIGH, message, _fix(connection, window, None))
 
 
 def from_refusal(
@@ -87,6 +93,12 @@ def ollama_warning(connection: Connection, loaded: ServedModel | None) -> str:
 
 
 def _fix(connection: Connection, window: int | None, max_output: int | None) -> str:
+    if window and window < min(connection.context_window, least := profile_of(connection).least_window):
+        return (
+            f"The harness cannot work in a window of {window}. Serve the model with a larger window, of at least "
+            f"{least} (vLLM: --max-model-len; Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size, which it divides "
+            "among its --parallel slots), and set limits.contextWindow to that."
+        )
     fitting_window = min(connection.context_window, window or connection.context_window)
     fitting_output = min(connection.max_tokens, max_output or connection.max_tokens)
     if fitting_output > fitting_window // 2:

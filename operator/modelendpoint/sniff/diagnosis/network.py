@@ -1,5 +1,6 @@
 """Faults on the way to the model: names, connections, TLS, load and time."""
 
+import time
 from urllib.parse import urlsplit
 
 from modelendpoint.api.reasons import Reason
@@ -10,6 +11,7 @@ from modelendpoint.sniff.redact import quote
 from modelendpoint.sniff.session import Session
 from modelendpoint.sniff.verdict import Finding
 
+SILENT_SECONDS = 60
 EGRESS = "In a cluster, allow egress from pods labelled modelendpoint.dev/role=sniff, DNS included."
 # What a proxy answers when it has waited long enough; 524 is Cloudflare's. Some only hang up, or say 502 or 503.
 TIMEOUT_STATUSES = (504, 524)
@@ -108,6 +110,17 @@ def unavailable(refusal: Refusal) -> Finding:
         return Finding(Reason.UNAVAILABLE, message, hint)
     hint = fix_for(refusal, Says.BUSY) or "Check the model server and its log, and that the gateway can reach it."
     return Finding(Reason.UNAVAILABLE, f"The route is not serving: {answered(refusal)}.", hint)
+
+
+def out_of_time(session: Session, unfinished: list[str], heard: float) -> Finding:
+    """For checks that ran side by side. One of their requests may have waited behind the others, and not in vain."""
+    limit, silence = f"{session.timeout:g} s", time.monotonic() - heard
+    message = f"The sniff's {limit} ran out before these checks had ended: {', '.join(unfinished)}."
+    if silence < min(SILENT_SECONDS, session.timeout / 2):
+        hint = "The server was still answering. Raise sniff.timeout (--timeout), or give the server more slots."
+        return Finding(Reason.TIMEOUT, message, hint)
+    hint = "If the model is slow, raise sniff.timeout (--timeout). Otherwise look for a queue, or a proxy that buffers."
+    return Finding(Reason.TIMEOUT, f"{message} The server had sent nothing for {silence:.0f} s.", hint)
 
 
 def timed_out(session: Session) -> Finding:

@@ -11,7 +11,7 @@ from modelendpoint.sniff.agent import BASH, TOOLS
 from modelendpoint.sniff.answers import error_words
 from modelendpoint.sniff.arguments import objection_to, repaired
 from modelendpoint.sniff.conversation import command_of, echoes, is_runnable
-from modelendpoint.sniff.diagnosis.wordings import Marker, marker_in
+from modelendpoint.sniff.diagnosis.wordings import REASONING_TAG, Marker, marker_in
 from modelendpoint.sniff.redact import quote
 from modelendpoint.sniff.reply import Break, Part, Reply
 from modelendpoint.sniff.verdict import Finding
@@ -123,6 +123,16 @@ def flaw_in_parallel_calls(reply: Reply, words: list[str]) -> str:
     return "Two calls share one id, so their results cannot be told apart." if len(set(ids)) < len(ids) else ""
 
 
+def reasoning_as_text(reply: Reply) -> str:
+    """A warning, if the model's thoughts arrive as part of its answer."""
+    if not (tag := re.search(REASONING_TAG, reply.text_of("text"))):
+        return ""
+    return (
+        f"the model's reasoning arrives as text, in `{tag[0]}`, where it fills the history and reaches the user: turn "
+        "the server's reasoning parser on (vLLM, SGLang: --reasoning-parser; llama.cpp: --reasoning-format deepseek)"
+    )
+
+
 def takes_extra_body(connection: Connection) -> bool:
     return connection.protocol in CAPABILITIES[connection.harness].extra_body
 
@@ -161,7 +171,8 @@ def _narrated(connection: Connection, text: str, marker: Marker) -> Finding:
         Reason.TOOL_CALL_AS_TEXT,
         f'The model wrote its tool call as text, and the server did not parse it: "{_around(text, marker)}".',
         f"Turn the server's tool parser on. vLLM: --enable-auto-tool-choice --tool-call-parser {parser}.{sglang} "
-        f"llama.cpp: --jinja, without --skip-chat-parsing. {NOT_YOUR_SERVER}",
+        "llama.cpp: --jinja, without --skip-chat-parsing. If it has that, the model's template renders no tool_calls: "
+        f"give it one that does with --chat-template-file. {NOT_YOUR_SERVER}",
     )
 
 

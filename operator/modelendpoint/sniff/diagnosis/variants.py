@@ -88,7 +88,11 @@ def plainest(connection: Connection, request: Request) -> Request:
 def barest(connection: Connection, request: Request) -> Request:
     """A prompt alone."""
     plain = plainest(connection, request)
-    return replace(plain, body={key: value for key, value in plain.body.items() if key != "tools"})
+    return replace(plain, body=without_tools(plain.body))
+
+
+def without_tools(body: Json) -> Json:
+    return {key: value for key, value in body.items() if key != "tools"}
 
 
 def greeting(connection: Connection, padding: str = "") -> Request:
@@ -120,6 +124,17 @@ def with_fields(request: Request, **fields: object) -> Request:
 def without_keyword(request: Request, *keywords: str) -> Request:
     """Without these keywords in the tools' schemas."""
     return with_fields(request, tools=without_keys(request.body["tools"], *keywords))
+
+
+def without_thinking(request: Request) -> Request:
+    """For a request under Messages."""
+    messages = [
+        message | {"content": [block for block in message["content"] if not block["type"].endswith("thinking")]}
+        if message["role"] == "assistant"
+        else message
+        for message in request.body["messages"]
+    ]
+    return with_fields(request, messages=messages)
 
 
 def without_nesting(request: Request) -> Request:

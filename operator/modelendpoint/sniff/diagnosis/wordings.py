@@ -13,6 +13,7 @@ class Says(Enum):
     TOOLS_OFF = auto()
     PARSER_FAILED = auto()
     CREDENTIAL = auto()
+    UPSTREAM_KEY = auto()
     BILLING = auto()
     CREDIT_CODE = auto()
     QUOTA = auto()
@@ -30,6 +31,7 @@ class Says(Enum):
     NO_PATH = auto()
     TOO_LONG = auto()
     HISTORY = auto()
+    REASONING_STATE = auto()
     BAD_FIELD = auto()
     WANTS_TLS = auto()
     WANTS_CERTIFICATE = auto()
@@ -52,8 +54,28 @@ _BUDGET = r"(?<!retry.)(?<!token.)(?<!thinking.)(?<!time.)(?<!memory.)budget"
 _MONEY = rf"(?:(?<!load.)balance|credits?|funds|{_BUDGET}|wallet|spend(?:ing)?.(?:limit|cap))"
 _GONE = r"(?:exceeded|exhausted|depleted|reached|used up|r[au]n out|spent)"
 
+AFFINITY_FIX = (
+    "Only the backend or the account that wrote this reasoning state can read it. Have the gateway keep each session "
+    "on one (session affinity; LiteLLM: encrypted_content_affinity), and pass the reasoning on unchanged."
+)
+_FOREIGN_REASONING = (
+    r"encrypted.content|(?:not|n't|failed to|unable to) (?:be )?decrypt|item with id.{0,3}rs_"
+    r"|(?:invalid|corrupt\w*|bad)\W+(?:thought.|thinking.)?signature"
+    r"|signature\W.{0,40}(?:invalid|not valid|verif|mismatch)"
+)
+_BAD_KEY = (
+    r"(?:authenticat|unauthori[sz]ed|credential|api.?key|\btoken\b.{0,40}(?:expired|invalid)"
+    r"|(?:expired|invalid).?token)"
+)
+
 # Within a kind, the first row that matches gives the fix.
 WORDINGS = (
+    Wording(
+        Says.TOOLS_OFF,
+        r"tools?\b.{0,40}reasoning.effort|reasoning.effort.{0,80}\btools?\b",
+        "This model takes tools under Chat Completions only without reasoning. Set protocol: openai-responses, or "
+        "extraBody: {reasoning_effort: none}.",
+    ),
     Wording(
         Says.TOOLS_OFF,
         r"enable-auto-tool-choice|tool-call-parser",
@@ -87,6 +109,14 @@ WORDINGS = (
         r"(?:api.?key|credentials?|(?:auth|access|bearer|server) token|subscription key|authorization)"
         r"|(?:api.?key|credentials?|\btoken)\b.{0,30}(?:invalid|not valid|expired|missing|required|revoked)"
         r"|authenticat\w+.?(?:error|fail|required|parameters)|unauthori[sz]ed|unauthenticated|not authenticated",
+    ),
+    Wording(
+        Says.UPSTREAM_KEY,
+        rf"(?:\bupstream|\bbackend|provider returned"
+        r"|\b(?:openai|anthropic|azure|bedrock|vertex_?ai\w*|gemini|hosted_vllm)"
+        rf"\w*exception).{{0,200}}{_BAD_KEY}|(?:upstream|backend|provider)(?:'s)? (?:\w+ )?(?:key|credential|token)"
+        r"|security token included in the request|expiredtoken|unable to locate credentials|default ?credentials"
+        r"|reauthentication is needed|invalid_grant|(?:failed|unable) to refresh.{0,30}(?:token|credential)",
     ),
     Wording(
         Says.CREDIT_CODE,
@@ -182,11 +212,13 @@ WORDINGS = (
         r"roles? must alternate|alternate between|(?:unexpected|unknown|invalid|unsupported) role",
         "The chat template has no place for this order of roles. Serve the model with its tool-use template.",
     ),
+    Wording(Says.HISTORY, _FOREIGN_REASONING, AFFINITY_FIX),
+    Wording(Says.REASONING_STATE, _FOREIGN_REASONING),
     Wording(
         Says.HISTORY,
-        r"thought.?signature|reasoning_content|thinking.{0,40}(?:block|signature)",
-        "The server wants reasoning back in a form that the harness does not send. Turn thinking off, "
-        "or use the vendor's own protocol.",
+        r"thought.?signature|reasoning|thinking",
+        "The server needs its thinking back with each call, and does not get it in that form. Have the gateway pass "
+        "thinking blocks on in the history, or turn thinking off, or use the vendor's own protocol.",
     ),
     Wording(
         Says.BAD_FIELD,
@@ -218,6 +250,7 @@ STATED_WINDOW = (
     r"context.?(?:length|window|size|limit)(?: is| of| only|[ :=(])*(\d[\d,]{2,})(?![\d,]| ?\+)",
     r"\d+ \+ \d+ > (\d+)",
     r"tokens > (\d+) maximum",
+    r"token count (?:of )?\(?[\d,]+\)? exceeds the (?:\w+ )?limit of (\d[\d,]{2,})",
     r"number of tokens allowed \((\d+)",
     r"max_new_tokens` must be <= (\d+)",
     r"(\d[\d,]{2,})[ -]tokens? (?:context|window)",
@@ -273,9 +306,11 @@ MARKERS = (
 BARE_CALL = (
     r"[\"']command\\?[\"']\s{0,20}:|\bbash\(\s{0,20}(?:command|[{\"'])|^\s{0,20}bash\s{1,20}command\s{1,20}echo"
     rf"|[\"'](?:tool|name|function|action)\w{{0,5}}[\"']: ?[\"']{_NAME}[\"']"
-    r"|<\|?/?(?:\w+:)?(?:tool|function)[_ ]?(?:calls?|use)\b"
+    r"|<\|?/?(?:\w+:)?(?:tool|function)[_ ]?(?:calls?|use)\b[^>\n]{0,80}+>?\s*+(?:[{<\[(`\"']|\w+\s*[{(<\n]|bash\b|\Z)"
     r"|<invoke\b|<(?:bash|command)>|name=[\"']?(?:bash|command)\b|call:bash|action: ?bash|\[tool_request\]"
 )
+# What model families put around their reasoning.
+REASONING_TAG = r"</?(?:\w+:)?think>|\[/?THINK\]|<\|channel\|>analysis|\u25c1/?think\u25b7"
 
 
 def wording(refusal: Refusal, *kinds: Says) -> Wording | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from modelendpoint import __version__
-from modelendpoint.harness.base import Connection
+from modelendpoint.harness.base import Connection, Purpose
 from modelendpoint.harness.registry import HARNESSES, profile_of
 from modelendpoint.sniff import lenient_json
 from modelendpoint.sniff.agent import FULL_PROMPT
@@ -69,17 +69,17 @@ def headers_for(connection: Connection) -> dict[str, str]:
 def request_for(connection: Connection, conversation: Conversation) -> Request:
     """With the full system prompt, it is as large as the harness's first request."""
     protocol, shape = PROTOCOLS[connection.protocol], HARNESSES[connection.harness].shape
+    purpose = Purpose.FIRST_TURNS if conversation.system == FULL_PROMPT else conversation.purpose
     bare = protocol.bare_body(connection, conversation)
-    body, own, query, forced = shape(connection, bare, conversation.system == FULL_PROMPT)
+    body, own, query, forced = shape(connection, bare, purpose)
     # Gateways tell clients apart by the start of this header, and their owners by its end.
     own["user-agent"] = f"{own.get('user-agent', '')} {COMMON_HEADERS['user-agent']}".lstrip()
     version = anthropic.VERSION if connection.protocol == "anthropic" else {}
     given = COMMON_HEADERS | version | own | connection.headers | dict(forced)
     last_spelling = {name.lower(): name for name in given}
     headers = {name: given[name] for name in last_spelling.values()}
-    return Request(
-        connection.protocol, connection.base_url + protocol.path + query, headers, body | connection.extra_body
-    )
+    url, body = connection.base_url + protocol.path + query, body | connection.extra_body
+    return Request(connection.protocol, url, headers, body, replays_reasoning=conversation.replays_reasoning)
 
 
 def protocol_of(document: str) -> str | None:

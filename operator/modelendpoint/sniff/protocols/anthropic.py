@@ -3,6 +3,7 @@
 from typing import Any
 
 from modelendpoint.harness.base import ClientProfile, Connection
+from modelendpoint.harness.registry import profile_of
 from modelendpoint.sniff import conversation as said
 from modelendpoint.sniff import lenient_json
 from modelendpoint.sniff.agent import TOOLS
@@ -37,7 +38,7 @@ def bare_body(connection: Connection, conversation: said.Conversation) -> Json:
     names = {name: name.capitalize() if connection.oauth else name for name in TOOLS}
     return {
         "model": connection.model,
-        "messages": [_message(message, names) for message in conversation.messages],
+        "messages": [_message(message, names, profile_of(connection)) for message in conversation.messages],
         "max_tokens": connection.max_tokens,
         "stream": True,
         "system": [{"type": "text", "text": conversation.system}],
@@ -48,34 +49,37 @@ def bare_body(connection: Connection, conversation: said.Conversation) -> Json:
     }
 
 
-def _message(message: said.Message, names: dict[str, str]) -> Json:
+def _message(message: said.Message, names: dict[str, str], profile: ClientProfile) -> Json:
     if isinstance(message, str):
         return {"role": "user", "content": [{"type": "text", "text": message}]}
     if isinstance(message, Reply):
-        blocks = [_block(part, names) for part in message.parts]
+        blocks = [_block(part, names, profile) for part in message.parts]
         return {"role": "assistant", "content": [block for block in blocks if block]}
     results = [
-        {"type": "tool_result", **_id("tool_use_id", one.call), "content": one.text, "is_error": one.is_error}
+        {"type": "tool_result", **_id("tool_use_id", one.call), "content": _output(one), "is_error": one.is_error}
         for one in message
     ]
     return {"role": "user", "content": results}
+
+
+def _output(result: said.Result) -> str | list[Json]:
+    image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": said.PNG}}
+    return [{"type": "text", "text": result.text}, image] if result.has_image else result.text
 
 
 def _id(key: str, call: Part) -> Json:
     return {} if call.id is None else {key: call.id}
 
 
-def _block(part: Part, names: dict[str, str]) -> Json | None:
+def _block(part: Part, names: dict[str, str], profile: ClientProfile) -> Json | None:
     if part.kind == "call":
         name = names.get(part.name, part.name)
         return {"type": "tool_use", **_id("id", part), "name": name, "input": arguments_of(part)}
     if part.name == REDACTED:
         return {"type": REDACTED, "data": part.echo}
-    if not part.text.strip():
-        return None
-    if part.kind == "thinking" and part.echo.strip():
+    if part.kind == "thinking" and part.echo.strip() and (part.text.strip() or profile.replays_empty_thinking):
         return {"type": "thinking", "thinking": part.text, "signature": part.echo}
-    return {"type": "text", "text": part.text}
+    return {"type": "text", "text": part.text} if part.text.strip() else None
 
 
 def read_whole(response: Json) -> Reply:
@@ -147,7 +151,8 @@ class MessagesReader(base.Reader):
             case "text" | "thinking" as kind:
                 self.start(kind)
             case "redacted_thinking":
-                self.start("thinking", name=REDACTED).echo = self.keep(string(block.get("data")))
+                draft = self.start("thinking", name=REDACTED)
+                draft.echo, draft.is_sealed = self.keep(string(block.get("data"))), True
             case "tool_use":
                 name = string(block.get("name"))
                 if self._oauth and name.lower() in TOOLS:
@@ -181,6 +186,7 @@ class MessagesReader(base.Reader):
             self.append(draft, lenient_json.js_text(delta, field))
         elif delta.get("type") == "signature_delta" and draft.kind == "thinking":
             draft.echo += self.keep(lenient_json.js_text(delta, "signature"))
+            draft.is_sealed = bool(draft.echo)
 
     def _stop_block(self, position: int | None) -> None:
         if position is not None:

@@ -20,6 +20,8 @@ class Request:
     body: Json
     longest_reply: int | None = None
     """Characters of text and arguments after which to stop reading. A model that loops never ends by itself."""
+    replays_reasoning: bool = False
+    """Its history holds signed or encrypted reasoning."""
 
 
 @dataclass(eq=False)
@@ -30,12 +32,13 @@ class PartialPart:
     id: str | None = None
     name: str = ""
     echo: str = ""
+    is_sealed: bool = False
     buffer: StringIO = field(default_factory=StringIO)
 
     def to_part(self) -> Part:
         # Joins the halves of a character that was split over two events, and drops a lone half.
         text = self.buffer.getvalue().encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-        return Part(self.kind, text, self.id, self.name, self.echo)
+        return Part(self.kind, text, self.id, self.name, self.echo, self.is_sealed)
 
 
 class Reader(ABC):
@@ -48,6 +51,8 @@ class Reader(ABC):
         self.profile = profile
         self.drafts: list[PartialPart] = []
         self.usage = Usage()
+        self.usage_flaw = ""
+        self.total_tokens = 0
         self.truncated = False
         self.ended = False
         self.lost_call = ""
@@ -69,6 +74,8 @@ class Reader(ABC):
         return Reply(
             parts=tuple(as_taken(draft.to_part(), self.profile) for draft in self.drafts),
             usage=self.usage,
+            usage_flaw=self.usage_flaw,
+            total_tokens=self.total_tokens,
             truncated=self.truncated,
             broken=broken.kind if broken else None,
             detail=broken.detail if broken else "",

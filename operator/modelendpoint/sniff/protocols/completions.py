@@ -25,6 +25,10 @@ def bare_body(connection: Connection, conversation: said.Conversation) -> Json:
             messages.append(_assistant(message))
         else:
             messages += [{"role": "tool", "content": one.text, "tool_call_id": one.call.id or ""} for one in message]
+            if any(one.has_image for one in message):
+                # A tool's message can hold only text, so its image follows in a message of the user's.
+                image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{said.PNG}"}}
+                messages.append({"role": "user", "content": [{"type": "text", "text": "This is the image."}, image]})
     tools = [{"type": "function", "function": tool._asdict()} for tool in TOOLS.values()]
     return {"model": connection.model, "messages": messages, "stream": True, "tools": tools}
 
@@ -95,7 +99,7 @@ class ChatReader(OpenAIReader):
         for detail in objects(delta.get("reasoning_details")):
             signed = self._by_id.get(string(detail.get("id")))
             if signed and detail.get("type") == "reasoning.encrypted" and detail.get("data"):
-                signed.echo = self.keep(lenient_json.dump(detail))
+                signed.echo, signed.is_sealed = self.keep(lenient_json.dump(detail)), True
 
     def _add_prose(self, kind: Kind, text: str, field: str = "") -> None:
         if kind not in self._prose:

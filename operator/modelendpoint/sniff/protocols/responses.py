@@ -23,9 +23,16 @@ def bare_body(connection: Connection, conversation: said.Conversation) -> Json:
         elif isinstance(message, Reply):
             items += _items(message, position)
         else:
-            items += [{"type": "function_call_output", "call_id": one.call.id, "output": one.text} for one in message]
+            items += [
+                {"type": "function_call_output", "call_id": one.call.id, "output": _output(one)} for one in message
+            ]
     tools = [{"type": "function", **tool._asdict()} for tool in TOOLS.values()]
     return {"model": connection.model, "input": items, "stream": True, "tools": tools}
+
+
+def _output(result: said.Result) -> str | list[Json]:
+    image = {"type": "input_image", "image_url": f"data:image/png;base64,{said.PNG}"}
+    return [{"type": "input_text", "text": result.text}, image] if result.has_image else result.text
 
 
 def _items(reply: Reply, position: int) -> list[Json]:
@@ -68,6 +75,15 @@ def _calls(response: Json) -> list[Json]:
 def _usage(usage: Json) -> Usage:
     cached = obj(usage.get("input_tokens_details")).get("cached_tokens")
     return Usage(count(usage.get("input_tokens")), count(usage.get("output_tokens")), count(cached))
+
+
+def _flaw_in(usage: Json, needed: tuple[str, ...]) -> str:
+    for path in needed:
+        parent, _, name = path.rpartition(".")
+        holder = usage.get(parent) if parent else usage
+        if holder is not None and type(obj(holder).get(name)) is not int:
+            return f"`usage.{path}` is missing, or is not an integer"
+    return ""
 
 
 class ResponsesReader(OpenAIReader):
@@ -144,7 +160,7 @@ class ResponsesReader(OpenAIReader):
             lists = [required_list(item, key) for key in ("summary", "content") if item.get(key) is not None]
             if text := "\n\n".join(string(piece.get("text")) for piece in next(filter(None, lists), [])):
                 self.rewrite(draft, text)
-            draft.echo = self.keep(lenient_json.dump(item))
+            draft.echo, draft.is_sealed = self.keep(lenient_json.dump(item)), bool(item.get("encrypted_content"))
         elif kind == "message" and (draft := self._open("text")):
             pieces = required_list(item, "content")
             self.rewrite(draft, "".join(string(piece.get("text") or piece.get("refusal")) for piece in pieces))
@@ -180,6 +196,9 @@ class ResponsesReader(OpenAIReader):
     def _complete(self, response: Json, name: str) -> None:
         self._completed = self.ended = True
         self.usage = _usage(obj(response.get("usage")))
+        self.total_tokens = count(obj(response.get("usage")).get("total_tokens"))
+        if response.get("usage") is not None:
+            self.usage_flaw = _flaw_in(obj(response["usage"]), self.profile.usage_fields)
         self.truncated = name == "response.incomplete" or response.get("status") == "incomplete"
         if _calls(response):
             self.lost_call = self.lost_call or f"the call came only in `{name}`"

@@ -1,0 +1,68 @@
+"""A route that an earlier release verified meets the checks that were added since."""
+
+import pytest
+
+from modelendpoint.api.checks import DEEP_CHECKS, FIRST_DEEP_CHECKS
+from tests.controller.verification.simulation import verified
+
+PASS = "Verified"
+DAILY = {"depth": "deep", "deepInterval": "24h"}
+
+
+def stored(**spec):
+    sim = verified(sniff=DAILY, **spec)
+    for deep in sim.stored["status"]["deepTracks"]:
+        del deep["passedChecks"]
+    sim.reconcile()
+    return sim
+
+
+def next_deep_sniff(sim):
+    for _ in sim.until(lambda: sim.next_sniff().depth == "deep"):
+        sim.sniff(PASS)
+    return sim.next_sniff()
+
+
+@pytest.mark.parametrize("check", DEEP_CHECKS[len(FIRST_DEEP_CHECKS) :])
+def test_failing_one_costs_it_ready_and_moves_nothing(check):
+    sim = stored(fallback={"name": "spare", "after": "0s"})
+    workload = sim.workload
+
+    for _ in range(5):
+        sim.report(next_deep_sniff(sim), "RequestRejected", check)
+
+    assert (sim.says("Ready"), sim.says("Serving")) == (("False", "RequestRejected"), ("True", PASS))
+    assert (sim.workload, sim.status.failover) == (workload, None)
+
+
+def test_once_it_has_passed_one_that_check_can_stop_it_serving():
+    sim = stored()
+    sim.report(next_deep_sniff(sim), PASS)
+
+    for _ in range(3):
+        sim.report(next_deep_sniff(sim), "RequestRejected", "compaction")
+
+    assert sim.says("Serving") == ("False", "RequestRejected")
+
+
+def test_the_full_window_is_sent_once_for_each_route():
+    sim = stored()
+    assert next_deep_sniff(sim).skip == []
+    sim.sniff(PASS)
+    assert next_deep_sniff(sim).skip == ["full-window"]
+    sim.sniff(PASS)
+    assert next_deep_sniff(sim).skip == ["full-window"]
+
+    sim.edit(limits={"contextWindow": 200_000})
+    assert next_deep_sniff(sim).skip == []
+
+
+def test_a_feature_that_fails_is_a_warning_on_the_endpoint():
+    sim = stored()
+    images = {"name": "images", "passed": False, "required": False, "message": "The route refuses images."}
+
+    sim.report(next_deep_sniff(sim), PASS, advisory=[images])
+    sim.sniff(PASS)
+
+    assert sim.says("Ready") == ("True", PASS)
+    assert "An agent that uses images will fail" in sim.warning("FeatureUnsupported")
