@@ -6,9 +6,11 @@ from hack.model import llama_server
 from modelendpoint.api.checks import DEEP_CHECKS, LEAST_PROMPT_TOKENS
 from tests.sniff.drivers import run_sniff
 from tests.sniff.test_real_servers import env_for
-from tests.sniff.wire import PROTOCOLS
+from tests.sniff.wire import CHAT, PROTOCOLS
 
 MAX_TOKENS = "256"
+# These have the model write the most. The server parses calls alike under each protocol, so one is enough for them.
+SLOWEST = ("exact-arguments", "long-reply", "reliability")
 
 
 @pytest.fixture(scope="module")
@@ -19,9 +21,10 @@ def llama():
 
 @pytest.mark.timeout(1200)
 @pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_granite_on_llama_cpp_passes_every_deep_check(llama, protocol):
+def test_granite_on_llama_cpp_passes_the_deep_checks(llama, protocol):
     env = env_for(llama, protocol, SH_MODEL_MAX_TOKENS=MAX_TOKENS)
-    verdict = run_sniff(env, timeout=1100, deep=True, prompt_tokens=LEAST_PROMPT_TOKENS)
+    skip = () if protocol == CHAT else SLOWEST
+    verdict = run_sniff(env, timeout=1100, deep=True, skip=skip, prompt_tokens=LEAST_PROMPT_TOKENS)
     assert verdict.ready, verdict
-    assert {check.name for check in verdict.checks if check.passed} >= set(DEEP_CHECKS)
+    assert {check.name for check in verdict.checks if check.passed} >= set(DEEP_CHECKS) - set(skip)
     assert verdict.first_token_seconds > 0 < verdict.tokens_per_second
