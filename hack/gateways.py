@@ -25,7 +25,7 @@ PACKAGES = Path(__file__).with_name("gateway-packages")
 NGINX_CONFIG = """
 daemon off; master_process off; pid nginx.pid; error_log stderr;
 user root;  # Counts only under root, where the default names a group that Debian lacks.
-events {{}}
+events {{ worker_connections {connections}; }}
 http {{
   access_log off;
   client_body_temp_path body; proxy_temp_path proxy;
@@ -108,13 +108,15 @@ def _install_litellm(folder: Path) -> None:
 
 
 @contextlib.contextmanager
-def nginx(upstream: ModelServer, directives: str = "") -> Iterator[ModelServer]:
+def nginx(upstream: ModelServer, directives: str = "", connections: int = 512) -> Iterator[ModelServer]:
     """A reverse proxy with nginx's defaults, but for these `directives` of its server block."""
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     with tempfile.TemporaryDirectory(prefix="nginx-") as folder:
         config = Path(folder, "nginx.conf")
-        config.write_text(NGINX_CONFIG.format(port=port, directives=directives, upstream=upstream.url))
+        config.write_text(
+            NGINX_CONFIG.format(port=port, directives=directives, connections=connections, upstream=upstream.url)
+        )
         command = [tools.path("nginx"), "-p", folder, "-c", config, "-e", "stderr"]
         with Process(command, Path(folder, "log")) as process:
             process.wait_until(lambda: answers(f"{url}/nginx-is-up"))

@@ -27,6 +27,7 @@ COMMANDS = {
     "rollback": ("rollback", "Write an earlier revision's route back."),
     "completion": ("completion", "Print the completion script for a shell."),
     "operator": ("operator", "Run the controller."),
+    "gateway": ("gateway", "Run the proxy that holds the provider's key."),
 }
 
 

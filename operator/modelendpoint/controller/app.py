@@ -13,10 +13,11 @@ from prometheus_client.aiohttp import make_aiohttp_handler
 from modelendpoint.controller.leader import Leader
 from modelendpoint.controller.runtime.election import Election
 from modelendpoint.controller.runtime.limiter import SizeLimiter
-from modelendpoint.controller.runtime.settings import Address, Settings
+from modelendpoint.controller.runtime.settings import Settings
 from modelendpoint.controller.webhook.admission import Webhook
 from modelendpoint.controller.webhook.certificate_rotator import CertificateRotator
 from modelendpoint.kube.client import Kube
+from modelendpoint.process.address import Address
 
 # A Service goes on sending requests for a moment after a pod is told to stop.
 DRAIN_SECONDS = 2

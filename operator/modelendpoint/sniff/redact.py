@@ -38,7 +38,11 @@ def quote(text: str, length: int = bounds.QUOTE_CHARS) -> str:
 
 
 def redact(text: str, credentials: Iterable[str]) -> str:
-    text = printable(text)
+    return mask(printable(text), credentials)
+
+
+def mask(text: str, credentials: Iterable[str]) -> str:
+    """The text as it is, but for each piece of a credential."""
     forms = {form for credential in credentials for form in _forms(credential)}
     if not (text and forms):
         return text

@@ -11,16 +11,10 @@ from pydantic import ValidationError
 
 from modelendpoint.api import duration
 from modelendpoint.controller import app
-from modelendpoint.controller.runtime import logs
-from modelendpoint.controller.runtime.settings import Address, Settings, SniffDefaults
+from modelendpoint.controller.runtime.settings import Settings, SniffDefaults
 from modelendpoint.kube.client import connect
-
-
-def _address(text: str) -> Address:
-    host, _, port = text.rpartition(":")
-    if not port.isdigit():
-        raise ValueError("write HOST:PORT, or :PORT for all interfaces")
-    return Address(host.strip("[]") or None, int(port))
+from modelendpoint.process import logs
+from modelendpoint.process.address import Address
 
 
 def _period(text: str) -> float:
@@ -56,8 +50,8 @@ def _sniff_defaults(text: str) -> SniffDefaults:
 @click.option("--lease-duration", type=_period, default="15s", metavar="DURATION", help="How long a Lease lasts.")
 @click.option("--revision-key-secret", default="modelendpoint-revision-key", help="The Secret that keys revisions.")
 @click.option("--resync", type=_period, default="5m", metavar="DURATION", help="How often to look at everything.")
-@click.option("--http-address", type=_address, metavar="HOST:PORT", help="Serve /healthz, /readyz and /metrics.")
-@click.option("--webhook-address", type=_address, metavar="HOST:PORT", help="Serve the mutating webhook.")
+@click.option("--http-address", type=Address.parse, metavar="HOST:PORT", help="Serve /healthz, /readyz and /metrics.")
+@click.option("--webhook-address", type=Address.parse, metavar="HOST:PORT", help="Serve the mutating webhook.")
 @click.option("--webhook-secret", default="modelendpoint-webhook", help="The Secret with the webhook's certificate.")
 @click.option("--webhook-configuration", help="Make that certificate, and have this webhook configuration trust it.")
 @click.option("--webhook-host", help="The name or address for which to make that certificate.")

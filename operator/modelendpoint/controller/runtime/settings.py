@@ -1,9 +1,10 @@
 """What the operator is told at start."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from modelendpoint.api.base import Model
 from modelendpoint.api.spec import Declared, SniffPod
+from modelendpoint.process.address import Address
 
 
 class Proxy(Declared):
@@ -17,11 +18,6 @@ class SniffDefaults(Declared):
     service_account_name: str = ""
     proxy: Proxy = Proxy.model_construct()
     pod: SniffPod = SniffPod.model_construct()
-
-
-class Address(NamedTuple):
-    host: str | None
-    port: int
 
 
 class Settings(Model):

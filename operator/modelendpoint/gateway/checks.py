@@ -1,0 +1,126 @@
+"""Whether a request may pass: its token, its path, its model and its fields. No I/O."""
+
+import json
+from collections.abc import Mapping
+from hashlib import sha256
+from typing import Any, NamedTuple, NoReturn
+
+from modelendpoint.api.base import Json
+from modelendpoint.api.harnesses import CHAT, MESSAGES
+from modelendpoint.gateway.config import GatewayConfig, Route
+from modelendpoint.gateway.errors import Rejected
+from modelendpoint.gateway.protocols import ALLOWED, MODELS_PATH, QUERIES
+
+MOST_BODY_BYTES = 32 << 20
+# Parsing holds up every other caller, and each value takes some tens of bytes of memory.
+MOST_SEPARATORS = 1_000_000
+MOST_DEPTH = 200
+_QUOTED_CHARS = 64
+
+
+class Target(NamedTuple):
+    route_name: str
+    route: Route
+    method: str
+    path: str
+    """After `/v1`."""
+    query: str
+
+    @property
+    def is_completion(self) -> bool:
+        return self.path == ALLOWED[self.route.protocol].completion
+
+
+def tenant_of(config: GatewayConfig, headers: Mapping[str, str]) -> str:
+    """Only digests are compared, so the time that this takes tells nothing of a token."""
+    scheme, _, bearer = headers.get("authorization", "").partition(" ")
+    for token in (bearer if scheme.lower() == "bearer" else "", headers.get("x-api-key", "")):
+        if token and (tenant := config.tokens.get(sha256(token.strip().encode(errors="replace")).hexdigest())):
+            return tenant
+    raise Rejected(401, "the token is missing, wrong or revoked. Ask the endpoint's owner whether you may use it.")
+
+
+def protocol_of(config: GatewayConfig, raw_path: str) -> str:
+    """The protocol in which to word an error, also for a path that is not served."""
+    route = config.routes.get(raw_path.removeprefix("/").partition("/")[0])
+    return route.protocol if route else MESSAGES if "/messages" in raw_path else CHAT
+
+
+def target_of(config: GatewayConfig, method: str, raw_path: str) -> Target:
+    """The path is compared as it was sent, and the upstream's is built from our own constants."""
+    whole_path, _, query = raw_path.partition("?")
+    name, _, rest = whole_path.removeprefix("/").partition("/")
+    path = rest.removeprefix("v1") if rest.startswith("v1/") else ""
+    if (route := config.routes.get(name)) is None:
+        raise Rejected(404, "the path names no route. Use the base URL that the endpoint's owner gave you.")
+    allowed = ALLOWED[route.protocol]
+    served = [("POST", allowed.completion), *(("POST", it) for it in allowed.other_posts), ("GET", MODELS_PATH)]
+    if (method, path) not in served:
+        raise Rejected(404, f"this route serves only {', '.join(f'{verb} /{name}/v1{it}' for verb, it in served)}.")
+    return Target(name, route, method, path, query if query in QUERIES else "")
+
+
+def check_size(size: int) -> None:
+    if size > MOST_BODY_BYTES:
+        raise Rejected(413, f"the request's body is over the limit of {MOST_BODY_BYTES >> 20} MiB.")
+
+
+def checked_body(route: Route, raw: bytes) -> Json:
+    body = _parsed(raw)
+    allowed = ALLOWED[route.protocol].fields
+    if unknown := [name for name in body if name not in allowed and name not in route.allow_fields]:
+        fix = "Remove it, or ask the endpoint's owner to list it in allowFields."
+        raise Rejected(400, f"the field {_quoted(unknown[0])} is not allowed. {fix}")
+    # A server's own tool, such as an advisor or an image generator, can name a model too.
+    tools = body["tools"] if isinstance(body.get("tools"), list) else []
+    of_tools = (value for tool in tools if isinstance(tool, dict) for key, value in tool.items() if _is_model(key))
+    if any(model != route.model for model in (body.get("model"), *of_tools)):
+        raise Rejected(403, f"the request must name the model {json.dumps(route.model)}, and no other.")
+    return body
+
+
+def _is_model(key: str) -> bool:
+    """Go's decoder ignores a key's case."""
+    return key.casefold() == "model"
+
+
+def _parsed(raw: bytes) -> Json:
+    if len(raw) > MOST_SEPARATORS and sum(map(raw.count, (b",", b"[", b"{"))) > MOST_SEPARATORS:
+        raise Rejected(413, f"the request's body has more than {MOST_SEPARATORS:,} commas and opening brackets.")
+    too_deep = Rejected(400, f"the request's JSON is nested more than {MOST_DEPTH} levels deep.")
+    try:
+        body = json.loads(raw.decode(), object_pairs_hook=_without_repeats, parse_constant=_no_constant)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError:
+        raise Rejected(400, "the request's body is not JSON in UTF-8. It must not be compressed.") from None
+    if not isinstance(body, dict):
+        raise Rejected(400, "the request's body is not a JSON object.")
+    if _is_too_deep(body):
+        raise too_deep
+    return body
+
+
+def _is_too_deep(body: Json) -> bool:
+    level: list[Any] = [body]
+    for _ in range(MOST_DEPTH):
+        children = (child for node in level for child in (node.values() if type(node) is dict else node))
+        if not (level := [child for child in children if type(child) in (dict, list)]):
+            return False
+    return True
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+    """Parsers differ in which of two equal keys they keep, so the upstream might not read what we checked."""
+    if len(found := dict(pairs)) < len(pairs):
+        repeated = next(key for key, _ in pairs if found.pop(key, found) is found)
+        raise Rejected(400, f"the request's JSON repeats the key {_quoted(repeated)} in one object.")
+    return found
+
+
+def _no_constant(name: str) -> NoReturn:
+    raise ValueError(name)
+
+
+def _quoted(name: str) -> str:
+    return json.dumps(name[:_QUOTED_CHARS])

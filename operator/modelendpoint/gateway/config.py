@@ -1,0 +1,56 @@
+"""The gateway's config file. It holds keys, so it belongs in a Secret."""
+
+from typing import Annotated
+
+from pydantic import Field, JsonValue
+
+from modelendpoint.api.spec import Declared, Protocol
+
+Label = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$")]
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+HeaderName = Annotated[str, Field(pattern=r"^[-!#$%&'*+.^_`|~0-9A-Za-z]+$")]
+HeaderValue = Annotated[str, Field(pattern=r"^[^\x00-\x08\x0a-\x1f\x7f]*$")]
+
+
+class Certificate(Declared):
+    """Paths of PEM files, from the config file's folder."""
+
+    cert_file: str
+    key_file: str
+
+
+class Upstream(Declared):
+    base_url: str = Field(alias="baseURL", pattern=r"^https?://[^/?#@\s]+(/[^?#\s]*)?$")
+    model: str
+    headers: dict[HeaderName, HeaderValue] = Field(default_factory=dict)
+    """`{namespace}` in a value becomes the caller's."""
+    secret_headers: dict[HeaderName, HeaderValue] = Field(default_factory=dict, repr=False)
+    """Their values are removed from replies."""
+    extra_body: dict[str, JsonValue] = Field(default_factory=dict)
+    ca_file: str | None = None
+    client_certificate: Certificate | None = None
+    tenants: list[Label] | None = None
+    """The tenants that it serves. By default all."""
+
+    @property
+    def credentials(self) -> list[str]:
+        """Each without its scheme, such as `Bearer`."""
+        return [value.split()[-1] for value in self.secret_headers.values() if value.strip()]
+
+
+class Route(Declared):
+    protocol: Protocol
+    model: str
+    """The only model that callers may name."""
+    upstreams: list[Upstream] = Field(min_length=1)
+    """In the order in which they are tried."""
+    allow_fields: list[str] = Field(default_factory=list)
+
+
+class GatewayConfig(Declared):
+    tokens: dict[Digest, Label]
+    """The tenant of each token, by the token's SHA-256."""
+    routes: dict[Label, Route]
+    """By the first segment of the path."""
+    certificate: Certificate | None = None
+    """With it, the gateway serves https."""

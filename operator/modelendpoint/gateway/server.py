@@ -1,0 +1,93 @@
+"""The gateway's process: listen, follow the config file, and drain at SIGTERM."""
+
+import asyncio
+import logging
+import signal
+import ssl
+from pathlib import Path
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from modelendpoint.gateway import metrics, upstreams
+from modelendpoint.gateway.loading import InvalidConfig, load
+from modelendpoint.gateway.proxy import Proxy
+from modelendpoint.process.address import Address
+
+log = logging.getLogger(__name__)
+
+RELOAD_SECONDS = 1
+
+
+async def serve(path: Path, address: Address, http_address: Address | None, delay: float, grace: float) -> None:
+    """After SIGTERM it takes requests for `delay` seconds more, and then gives the open ones `grace` seconds."""
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with upstreams.new_session() as session:
+        proxy = Proxy(session, load(path))
+        # aiohttp's own log quotes a malformed request, and so its token or its prompt.
+        quiet = logging.Logger("aiohttp", logging.CRITICAL)
+        server = web.Server(proxy, handler_cancellation=True, auto_decompress=False, access_log=None, logger=quiet)
+        # aiohttp waits this long twice over: for a handler to end, and again after it has cancelled its reads.
+        runner = web.ServerRunner(server, shutdown_timeout=grace / 2)
+        probes = web.AppRunner(_probes(proxy), access_log=None)
+        await runner.setup()
+        await probes.setup()
+        reloading = asyncio.create_task(_follow(path, proxy))
+        try:
+            await web.TCPSite(runner, *address, ssl_context=_server_tls(proxy), backlog=1024).start()
+            if http_address:
+                await web.TCPSite(probes, *http_address).start()
+            log.info("Serving")
+            await stop.wait()
+            proxy.draining = True
+            log.info("Draining")
+            await asyncio.sleep(delay)
+        finally:
+            await runner.cleanup()
+            await probes.cleanup()
+            reloading.cancel()
+
+
+def _server_tls(proxy: Proxy) -> ssl.SSLContext | None:
+    """A listener keeps its first context, so each handshake is handed to the newest."""
+
+    def use_newest(connection: ssl.SSLObject | ssl.SSLSocket, _name: str | None, _first: ssl.SSLContext) -> None:
+        connection.context = proxy.loaded.server_tls or connection.context
+
+    if first := proxy.loaded.server_tls:
+        first.sni_callback = use_newest
+    return first
+
+
+async def _follow(path: Path, proxy: Proxy) -> None:
+    complaint = ""
+    while True:
+        await asyncio.sleep(RELOAD_SECONDS)
+        if proxy.loaded.is_current():
+            continue
+        try:
+            loaded = await asyncio.to_thread(load, path)
+            if bool(loaded.server_tls) != bool(proxy.loaded.server_tls):
+                raise InvalidConfig("a change between http and https needs a restart")
+            proxy.loaded, complaint = loaded, ""
+            log.info("Reloaded the config")
+        except InvalidConfig as invalid:
+            if complaint != (complaint := str(invalid)):
+                log.error("Keeping the last config, since %s", invalid)
+
+
+def _probes(proxy: Proxy) -> web.Application:
+    async def healthz(_: web.Request) -> web.Response:
+        return web.Response(text="ok")
+
+    async def readyz(_: web.Request) -> web.Response:
+        return web.Response(status=503, text="draining") if proxy.draining else web.Response(text="ok")
+
+    async def scrape(_: web.Request) -> web.Response:
+        return web.Response(body=generate_latest(metrics.REGISTRY), headers={"content-type": CONTENT_TYPE_LATEST})
+
+    app = web.Application()
+    app.add_routes([web.get("/healthz", healthz), web.get("/readyz", readyz), web.get("/metrics", scrape)])
+    return app

@@ -1,0 +1,1 @@
+"""What the operator's process and the gateway's share."""
