@@ -30,6 +30,7 @@ PACKAGES = {
     "llama-server": ("llama.cpp 9222.* cpu*",),
     "ollama": ("ollama 0.24.0.* cpu*",),
     "nginx": ("nginx 1.31.1.*",),
+    "coredns": ("coredns 1.8.4.*",),
     "node": NODE,
     "npm": NODE,
     "python3.13": ("python 3.13.*",),
