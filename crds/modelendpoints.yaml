@@ -198,10 +198,20 @@ spec:
                     - configMapKeyRef
                     type: object
                     description: Certificate authorities to trust besides the public ones.
-                required:
-                - caBundle
+                  clientCertificate:
+                    properties:
+                      secretName:
+                        description: A Secret with `tls.crt` and `tls.key`, in the endpoint's namespace.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - secretName
+                    type: object
+                    description: For a route with mutual TLS. Only the gateway can send it, so every workload then goes through
+                      that.
                 type: object
-                description: How the server's certificate is checked.
+                description: Certificates for the connection to the server.
               extraBody:
                 description: JSON merged into each request, at most 16 KiB. Never a credential.
                 type: object
@@ -349,7 +359,7 @@ spec:
                       resources:
                         properties:
                           requests:
-                            description: What the sniff container asks for.
+                            description: What the container asks for.
                             maxProperties: 8
                             type: object
                             additionalProperties:
@@ -361,7 +371,7 @@ spec:
                             additionalProperties:
                               x-kubernetes-int-or-string: true
                         type: object
-                        description: The sniff container's resources.
+                        description: The container's resources.
                       imagePullSecrets:
                         description: Secrets with which to pull the operator's image.
                         items:
@@ -423,8 +433,7 @@ spec:
                         maxItems: 16
                         type: array
                     type: object
-                    description: The namespaces whose workloads may bind to this endpoint, and so read its key. `{}` selects
-                      all.
+                    description: The namespaces whose workloads may bind to this endpoint. `{}` selects all.
                 required:
                 - namespaceSelector
                 type: object
@@ -442,6 +451,117 @@ spec:
                     default: 0s
                 type: object
                 description: How a new route reaches the workloads of each namespace.
+              delivery:
+                enum:
+                - gateway
+                - direct
+                type: string
+                description: '`gateway` gives workloads a token, and `direct` the key. Absent: tenants and coding agents get
+                  a token.'
+              gateway:
+                properties:
+                  replicas:
+                    description: How many pods it has.
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                    default: 2
+                  allowFields:
+                    description: Top-level fields that a request may have besides the protocol's own.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 32
+                    type: array
+                  pod:
+                    properties:
+                      labels:
+                        description: Labels, such as those that a NetworkPolicy selects.
+                        maxProperties: 16
+                        type: object
+                        additionalProperties:
+                          maxLength: 63
+                          type: string
+                      annotations:
+                        description: Annotations, such as those that a mesh reads.
+                        maxProperties: 16
+                        type: object
+                        additionalProperties:
+                          maxLength: 2048
+                          type: string
+                      nodeSelector:
+                        description: Labels that its node must have.
+                        maxProperties: 16
+                        type: object
+                        additionalProperties:
+                          maxLength: 63
+                          type: string
+                      tolerations:
+                        description: Taints that it tolerates.
+                        items:
+                          properties:
+                            key:
+                              maxLength: 317
+                              type: string
+                              description: The taint's key.
+                            operator:
+                              enum:
+                              - Exists
+                              - Equal
+                              type: string
+                              description: How to match the taint's value.
+                            value:
+                              maxLength: 63
+                              type: string
+                              description: The taint's value.
+                            effect:
+                              enum:
+                              - NoSchedule
+                              - PreferNoSchedule
+                              - NoExecute
+                              type: string
+                              description: The taint's effect.
+                            tolerationSeconds:
+                              type: integer
+                              description: How long to tolerate `NoExecute`.
+                          type: object
+                        maxItems: 16
+                        type: array
+                      resources:
+                        properties:
+                          requests:
+                            description: What the container asks for.
+                            maxProperties: 8
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                          limits:
+                            description: What it may use at most.
+                            maxProperties: 8
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                        type: object
+                        description: The container's resources.
+                      imagePullSecrets:
+                        description: Secrets with which to pull the operator's image.
+                        items:
+                          properties:
+                            name:
+                              description: The Secret, in the endpoint's namespace.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        maxItems: 4
+                        type: array
+                    type: object
+                    description: Settings for its pods, on top of the chart's for sniffs.
+                type: object
+                description: Settings for the gateway, where one runs.
             required:
             - baseURL
             - model
@@ -459,13 +579,15 @@ spec:
               message: 'harness codex speaks only openai-responses: set protocol: openai-responses, with the baseURL at which
                 the route or a gateway serves that'
               fieldPath: .protocol
-            - rule: self.harness != 'codex' || !has(self.extraBody)
-              message: 'harness codex cannot add this to its requests: remove extraBody, or have the server or a gateway add
-                it'
+            - rule: self.harness != 'codex' || !has(self.extraBody) || (self.pinSecrets && !(has(self.delivery) && self.delivery
+                == 'direct'))
+              message: 'harness codex cannot add this to its requests, so the gateway has to: remove extraBody, or remove
+                delivery: direct and pinSecrets: false'
               fieldPath: .extraBody
-            - rule: 'self.harness != ''opencode'' || !has(self.extraBody) || (has(self.protocol) ? self.protocol : ''anthropic'')
-                == ''openai-completions'''
-              message: 'harness opencode cannot add this to its requests: remove extraBody, or set protocol: openai-completions'
+            - rule: 'self.harness != ''opencode'' || !has(self.extraBody) || (self.pinSecrets && !(has(self.delivery) && self.delivery
+                == ''direct'')) || (has(self.protocol) ? self.protocol : ''anthropic'') == ''openai-completions'''
+              message: 'harness opencode cannot add this to its requests, so the gateway has to: remove extraBody, or remove
+                delivery: direct and pinSecrets: false'
               fieldPath: .extraBody
             - rule: self.harness != 'opencode' || !self.plainRequests
               message: 'harness opencode has no plainer requests: remove plainRequests'
@@ -474,9 +596,10 @@ spec:
               message: 'harness openai-sdk speaks only openai-completions or openai-responses: set protocol: openai-completions,
                 with the baseURL at which the route or a gateway serves that'
               fieldPath: .protocol
-            - rule: self.harness != 'openai-sdk' || !has(self.extraBody)
-              message: 'harness openai-sdk cannot add this to its requests: remove extraBody, or have the server or a gateway
-                add it'
+            - rule: self.harness != 'openai-sdk' || !has(self.extraBody) || (self.pinSecrets && !(has(self.delivery) && self.delivery
+                == 'direct'))
+              message: 'harness openai-sdk cannot add this to its requests, so the gateway has to: remove extraBody, or remove
+                delivery: direct and pinSecrets: false'
               fieldPath: .extraBody
             - rule: self.harness != 'openai-sdk' || !self.plainRequests
               message: 'harness openai-sdk has no plainer requests: remove plainRequests'
@@ -485,9 +608,10 @@ spec:
               message: 'harness anthropic-sdk speaks only anthropic: set protocol: anthropic, with the baseURL at which the
                 route or a gateway serves that'
               fieldPath: .protocol
-            - rule: self.harness != 'anthropic-sdk' || !has(self.extraBody)
-              message: 'harness anthropic-sdk cannot add this to its requests: remove extraBody, or have the server or a gateway
-                add it'
+            - rule: self.harness != 'anthropic-sdk' || !has(self.extraBody) || (self.pinSecrets && !(has(self.delivery) &&
+                self.delivery == 'direct'))
+              message: 'harness anthropic-sdk cannot add this to its requests, so the gateway has to: remove extraBody, or
+                remove delivery: direct and pinSecrets: false'
               fieldPath: .extraBody
             - rule: self.harness != 'anthropic-sdk' || !self.plainRequests
               message: 'harness anthropic-sdk has no plainer requests: remove plainRequests'
@@ -564,11 +688,19 @@ spec:
             - rule: self.limits.maxTokens < self.limits.contextWindow
               message: set maxTokens (8192 by default) below contextWindow (131072 by default)
               fieldPath: .limits
-            - rule: '!has(self.tls) || self.tls.caBundle.configMapKeyRef.name.matches(r''^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$'')
+            - rule: '!has(self.tls) || !has(self.tls.caBundle) || self.tls.caBundle.configMapKeyRef.name.matches(r''^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$'')
                 && self.tls.caBundle.configMapKeyRef.key.matches(r''^[-._a-zA-Z0-9]+$'')'
               message: give an object's name (lower-case letters, digits, - and .) and a key in it (letters, digits, -, _,
                 .)
               fieldPath: .tls
+            - rule: '!has(self.tls) || has(self.tls.caBundle) || has(self.tls.clientCertificate)'
+              message: give a caBundle or a clientCertificate, or remove tls
+              fieldPath: .tls
+            - rule: '!has(self.tls) || !has(self.tls.clientCertificate) || (self.pinSecrets && !(has(self.delivery) && self.delivery
+                == ''direct'')) && self.tls.clientCertificate.secretName.matches(r''^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$'')'
+              message: 'name a Secret, and let the gateway send it, since no harness can: remove delivery: direct and pinSecrets:
+                false'
+              fieldPath: .tls.clientCertificate
             - rule: self.sniff.timeout.matches(r'^(?:([0-9]{1,5}(?:\.[0-9]{1,3})?)(ms|s|m|h))+$') && (duration(self.sniff.timeout)
                 >= duration('1s') && duration(self.sniff.timeout) <= duration('1h'))
               message: write a duration from 1s to 1h, such as 90s or 5m
@@ -596,6 +728,9 @@ spec:
             - rule: '!has(self.fallback) || self.sniff.interval.matches(''[1-9]'')'
               message: 'only periodic sniffs notice an outage: set sniff.interval above 0s, or remove the fallback'
               fieldPath: .fallback
+            - rule: '!has(self.delivery) || self.delivery != ''gateway'' || self.pinSecrets'
+              message: 'the gateway reads the key from a pinned copy: remove pinSecrets: false, or remove delivery'
+              fieldPath: .delivery
             - rule: '!has(self.share) || self.pinSecrets'
               message: 'other namespaces get the key only as a pinned copy: remove pinSecrets: false, or remove share'
               fieldPath: .share
@@ -770,6 +905,202 @@ spec:
                 - time
                 type: object
                 description: The last config that passed.
+              defaultDelivery:
+                type: string
+                description: '`direct` for an endpoint whose workloads had the key before there was a gateway. Otherwise `gateway`.'
+              gateway:
+                properties:
+                  name:
+                    description: The name of its Deployment, its Service and its PodDisruptionBudget.
+                    type: string
+                  updating:
+                    type: boolean
+                    description: Its pods are being replaced, for a new route, key, tenant or certificate.
+                  fallback:
+                    type: string
+                    description: The endpoint to which it sends a request that the route fails.
+                  config:
+                    description: The last config that passed a sniff through it. Each namespace gets it with a token of its
+                      own.
+                    properties:
+                      revision:
+                        description: A keyed digest of the route, its Secrets' values and its CA bundle.
+                        type: string
+                      env:
+                        description: The rendered EnvVar entries.
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                      caBundle:
+                        properties:
+                          configMapKeyRef:
+                            properties:
+                              name:
+                                description: The object, in the endpoint's namespace.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                            description: The ConfigMap that holds the certificates, as PEM.
+                        required:
+                        - configMapKeyRef
+                        type: object
+                        description: The CA bundle to mount.
+                      pinnedSecret:
+                        type: string
+                        description: The immutable copy from which `env` and the CA bundle are read.
+                      sources:
+                        type: object
+                        description: For each variable in that copy, where its value came from.
+                        additionalProperties:
+                          properties:
+                            name:
+                              description: The object, in the endpoint's namespace.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            key:
+                              description: The key in its data.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
+                      digests:
+                        type: object
+                        description: A keyed digest of each value, under `KIND NAME/KEY`. They show which one has changed.
+                        additionalProperties:
+                          type: string
+                    required:
+                    - revision
+                    - env
+                    type: object
+                  routes:
+                    description: 'The routes that its pods serve: the newest, and those that workloads still use.'
+                    items:
+                      type: string
+                    type: array
+                  namespaces:
+                    description: The namespaces whose tokens its pods accept, each with its last `rotate-token` value.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  sniff:
+                    properties:
+                      subject:
+                        description: A digest of the route and the gateway's settings.
+                        type: string
+                      sniffs:
+                        description: Sniffs of it that have ended.
+                        type: integer
+                      report:
+                        properties:
+                          ready:
+                            description: Whether the harness can use the route.
+                            type: boolean
+                          reason:
+                            description: '`Verified`, or the kind of fault.'
+                            type: string
+                          message:
+                            description: The cause.
+                            type: string
+                          hint:
+                            description: The fix.
+                            type: string
+                          checks:
+                            description: The checks that ran to their end, in order.
+                            items:
+                              properties:
+                                name:
+                                  description: The check, such as `tool-call`.
+                                  type: string
+                                passed:
+                                  description: Whether it passed.
+                                  type: boolean
+                                required:
+                                  description: Whether a failure makes the route not ready.
+                                  type: boolean
+                                tries:
+                                  description: How often the model was asked.
+                                  type: integer
+                                message:
+                                  description: What went wrong, or a warning on a pass.
+                                  type: string
+                              required:
+                              - name
+                              - passed
+                              type: object
+                            type: array
+                          unfinished:
+                            items:
+                              type: string
+                            type: array
+                            description: Checks that were still running when a deep sniff ended. They have neither passed
+                              nor failed.
+                          usage:
+                            properties:
+                              inputTokens:
+                                description: Prompt tokens, cached ones included.
+                                type: integer
+                              outputTokens:
+                                description: Generated tokens.
+                                type: integer
+                              cachedTokens:
+                                description: Prompt tokens that the server read from its cache.
+                                type: integer
+                            type: object
+                            description: The tokens that the sniff used, as the server counted them.
+                          seconds:
+                            description: How long the sniff took.
+                            type: number
+                          depth:
+                            type: string
+                            description: '`quick` or `deep`.'
+                          retries:
+                            description: Requests that were sent again, after a passing fault or a miss.
+                            type: integer
+                          firstTokenSeconds:
+                            type: number
+                            description: 'The time from a request to its first token: the shorter of the first two.'
+                          coldStartSeconds:
+                            type: number
+                            description: The time until the very first token, where that was much longer, as when the model
+                              had to be loaded.
+                          tokensPerSecond:
+                            type: number
+                            description: Output tokens a second, from the first token of the longest reply to its last.
+                        required:
+                        - ready
+                        - reason
+                        - message
+                        type: object
+                        description: The last one's report, without its checks.
+                      time:
+                        description: When that was read.
+                        format: date-time
+                        type: string
+                    required:
+                    - subject
+                    - sniffs
+                    - report
+                    - time
+                    type: object
+                    description: The sniffs through it.
+                required:
+                - name
+                type: object
+                description: There while a gateway runs.
               history:
                 items:
                   type: string
@@ -1526,6 +1857,9 @@ spec:
                     revision:
                       type: string
                       description: The revision that it holds.
+                    delivery:
+                      type: string
+                      description: '`gateway` if that revision holds a token, and otherwise `direct`.'
                     warnings:
                       items:
                         type: string

@@ -1,5 +1,7 @@
 """A stand-in for the kubelet, for a LocalCluster: it runs sniff pods as local processes and reports their status.
 
+A gateway's pod is reported as ready, and runs only for the length of a sniff that goes through it.
+
 It shares no code with the product, so that a mistake in escaping cannot cancel itself out.
 """
 
@@ -9,7 +11,7 @@ import re
 import tempfile
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
@@ -18,11 +20,12 @@ import httpx
 
 from hack import tools
 from hack.cluster import LocalCluster
-from hack.process import Process
+from hack.process import Process, answers, free_port
 from hack.rest import Api, ApiError, Object
 
 Run = Callable[[Object, dict[str, str]], tuple[int, str]]
 
+ROLE = "modelendpoint.dev/role"
 ENTRYPOINT = ["modelendpoint"]
 TERMINATION_MESSAGE_BYTES = 4096
 RETRY_SECONDS = 0.3
@@ -94,8 +97,8 @@ class Kubelet:
 
     def run_command(self, pod: Object, env: dict[str, str]) -> tuple[int, str]:
         """Runs the container's own command, with its files under a temporary folder."""
-        container = _sniff_container(pod)
-        with tempfile.TemporaryDirectory(prefix="pod-") as folder:
+        container = _own_container(pod)
+        with tempfile.TemporaryDirectory(prefix="pod-") as folder, self._through_gateway(env, Path(folder)) as env:
             message = Path(folder, "termination-log")
             message.touch()
             mounts = self._mount(pod, Path(folder)) | {container["terminationMessagePath"]: message}
@@ -114,19 +117,35 @@ class Kubelet:
                 text = process.output()[-2048:]
             return (code if code >= 0 else 128 - code), text
 
+    @contextlib.contextmanager
+    def _through_gateway(self, env: dict[str, str], folder: Path) -> Iterator[dict[str, str]]:
+        """If the env names a gateway's Service under http, run that gateway, and yield the env with its address."""
+        if not (service := re.search(r"(?<=http://)([-\w]+-gateway)\.([-\w]+)\.svc:443", " ".join(env.values()))):
+            yield env
+            return
+        template = self.api.get(f"/apis/apps/v1/namespaces/{service[2]}/deployments/{service[1]}")["spec"]["template"]
+        pod, address, probes = template | {"metadata": {"namespace": service[2]}}, free_port(), free_port()
+        [container], mounts = pod["spec"]["containers"], self._mount(pod, folder)
+        arguments = ["=".join(_relocate(part, mounts) for part in word.split("=")) for word in container["args"]]
+        addresses = [f"--address=127.0.0.1:{address}", f"--http-address=127.0.0.1:{probes}", "--shutdown-delay=0s"]
+        command = [*container["command"], *arguments, *addresses]
+        with Process(command, folder / "gateway.log", {"PATH": tools.search_path()}) as gateway:
+            gateway.wait_until(lambda: answers(f"http://127.0.0.1:{probes}/readyz"))
+            yield {name: value.replace(service[0], f"127.0.0.1:{address}") for name, value in env.items()}
+
     def _watch(self) -> None:
         while not self._stopped.is_set():
             present = set()
             with contextlib.suppress(httpx.TransportError, ApiError, RuntimeError):  # the server or client went away
-                sniffs = {"labelSelector": "modelendpoint.dev/role=sniff"}
-                listing = self.api.get("/api/v1/pods", **sniffs)
+                ours = {"labelSelector": f"{ROLE} in (sniff, gateway)"}
+                listing = self.api.get("/api/v1/pods", **ours)
                 for pod in listing["items"]:
                     present.add(pod["metadata"]["uid"])
                     self._notice("ADDED", pod)
                 for uid in self._gone.keys() - present:
                     self._gone[uid].set()
                 version = listing["metadata"]["resourceVersion"]
-                for change, pod in self.api.watch("/api/v1/pods", resourceVersion=version, **sniffs):
+                for change, pod in self.api.watch("/api/v1/pods", resourceVersion=version, **ours):
                     if change == "ERROR" or self._stopped.is_set():
                         break
                     self._notice(change, pod)
@@ -153,7 +172,9 @@ class Kubelet:
 
     def _run_once(self, pod: Object) -> None:
         self._volume_files(pod)
-        env = resolve_env(self.api, pod["metadata"]["namespace"], _sniff_container(pod))
+        if pod["metadata"]["labels"][ROLE] == "gateway":
+            return self._report(pod, "Running", {}, conditions=[{"type": "Ready", "status": "True"}])
+        env = resolve_env(self.api, pod["metadata"]["namespace"], _own_container(pod))
         started = _now()
         self._report(pod, "Running", {"running": {"startedAt": started}})
         code, message = self.run(pod, env)
@@ -165,7 +186,7 @@ class Kubelet:
             "finishedAt": _now(),
         }
         phase = "Running" if len(pod["spec"]["containers"]) > 1 else "Failed" if code else "Succeeded"
-        self._report(pod, phase, {"terminated": ending})
+        return self._report(pod, phase, {"terminated": ending})
 
     def _volume_files(self, pod: Object) -> dict[str, dict[str, str]]:
         """For each ConfigMap or Secret volume, the text of its files."""
@@ -192,17 +213,17 @@ class Kubelet:
             (folder / name).mkdir()
             for path, text in files.items():
                 (folder / name / path).write_text(text)
-        mounts = [mount for mount in _sniff_container(pod).get("volumeMounts", []) if mount["name"] in volumes]
+        mounts = [mount for mount in _own_container(pod).get("volumeMounts", []) if mount["name"] in volumes]
         return {mount["mountPath"]: folder / mount["name"] / mount.get("subPath", "") for mount in mounts}
 
-    def _report(self, pod: Object, phase: str, state: Object) -> None:
+    def _report(self, pod: Object, phase: str, state: Object, **more: object) -> None:
         statuses = []
         for container in pod["spec"]["containers"]:
             own = state if container["name"] == "sniff" or "waiting" in state else {"running": {"startedAt": _now()}}
             identity = {"name": container["name"], "image": container["image"], "imageID": ""}
             statuses.append(identity | {"state": own, "ready": "running" in own, "restartCount": 0})
         metadata = pod["metadata"]
-        status = {"phase": phase, "startTime": metadata["creationTimestamp"], "containerStatuses": statuses}
+        status = {"phase": phase, "startTime": metadata["creationTimestamp"], "containerStatuses": statuses, **more}
         path = f"/api/v1/namespaces/{metadata['namespace']}/pods/{metadata['name']}/status"
         while not self.gone(pod).is_set():
             try:
@@ -230,8 +251,8 @@ class Kubelet:
             self.api.create(f"/api/v1/namespaces/{subject['namespace']}/events", event)
 
 
-def _sniff_container(pod: Object) -> Object:
-    return next(container for container in pod["spec"]["containers"] if container["name"] == "sniff")
+def _own_container(pod: Object) -> Object:
+    return next(container for container in pod["spec"]["containers"] if container["name"] in ("sniff", "gateway"))
 
 
 def _relocate(text: str, mounts: dict[str, Path]) -> str:

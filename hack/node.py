@@ -99,7 +99,8 @@ def main() -> int:
     tools.search_path("helm", "llama-server")
     model.granite()
     pi.command()
-    command_for("codex", "")
+    for harness in ("claude-code", "codex", "opencode"):
+        command_for(harness, "")
     return run(sys.argv[1:], release=tools.cached("release", RELEASE, _unpack_release)).returncode
 
 

@@ -27,8 +27,8 @@ crds:
 rbac:
   # Lets the built-in view role read endpoints, and the edit and admin roles write them. None may write status.
   aggregate: true
-  # Lets the operator create and delete pinned copies, which `spec.pinSecrets` and `spec.share` need.
-  # An admission policy keeps it from every other Secret.
+  # Lets the operator create and delete pinned copies and gateways, which `spec.pinSecrets` and `spec.share` need.
+  # Admission policies keep it from every other Secret, Deployment and Service.
   writeSecrets: true
 
 log:

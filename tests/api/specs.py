@@ -54,6 +54,12 @@ GOOD = {
     "Claude Code, plain": url("https://a.invalid", harness="claude-code", protocol=None, plainRequests=True),
     "Codex, with fields at their defaults": CODEX | {"limits": {"maxTokens": 8192}},
     "an SDK that is not plain": {"harness": "openai-sdk", "plainRequests": False},
+    "Codex with extra fields": CODEX | {"extraBody": {"top_k": 20}},
+    "a gateway": {
+        "delivery": "gateway",
+        "gateway": {"replicas": 3, "allowFields": ["min_p"], "pod": {"labels": {"team": "a"}}},
+        "tls": {"clientCertificate": {"secretName": "mine"}},
+    },
     "OpenCode with extra fields": {"harness": "opencode", "extraBody": {"top_k": 20}},
     "everything": {
         "tls": {"caBundle": {"configMapKeyRef": {"name": "corp-ca", "key": "ca.crt"}}},
@@ -163,11 +169,20 @@ BAD = {
         url("https://a.invalid", harness="openai-sdk", protocol="anthropic"),
         "set protocol: openai-completions",
     ),
-    "Codex with extra fields": (CODEX | {"extraBody": {"a": "hunter2"}}, "remove extraBody, or have the server"),
-    "OpenCode with extra fields on Responses": (
-        CODEX | {"harness": "opencode", "extraBody": {"a": 1}},
-        "or set protocol: openai-completions",
+    "Codex with extra fields and no gateway": (
+        CODEX | {"extraBody": {"a": "hunter2"}, "delivery": "direct"},
+        "so the gateway has to",
     ),
+    "OpenCode with extra fields on Responses, unpinned": (
+        CODEX | {"harness": "opencode", "extraBody": {"a": 1}, "pinSecrets": False},
+        "so the gateway has to",
+    ),
+    "a gateway without pinning": ({"delivery": "gateway", "pinSecrets": False}, "remove pinSecrets: false"),
+    "a client certificate with no gateway": (
+        {"tls": {"clientCertificate": {"secretName": "mine"}}, "delivery": "direct"},
+        "let the gateway send it",
+    ),
+    "an empty tls": ({"tls": {}}, "give a caBundle or a clientCertificate"),
     "plain moca": ({"plainRequests": True}, "remove plainRequests"),
     # The schema refuses these, and each side has its own words around the field or the limit.
     "no model": ({"model": None}, "model"),

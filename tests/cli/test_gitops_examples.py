@@ -63,7 +63,8 @@ def test_the_component_leaves_other_workloads_of_like_names_alone():
 
 
 def test_harness_and_sniff_pods_get_the_same_egress():
-    harness, sniff = (each["spec"] for each in build(stock({})[0]) if each["kind"] == "NetworkPolicy")
+    harness, sniff, gateway = (each["spec"] for each in build(stock({})[0]) if each["kind"] == "NetworkPolicy")
+    assert gateway["egress"] == sniff["egress"]
     assert sniff["podSelector"] == {"matchLabels": {"modelendpoint.dev/role": "sniff"}}
     assert harness["egress"] == sniff["egress"] != []
 

@@ -117,6 +117,6 @@ def test_each_harnesss_page(page, name, harness, shell, tenant):
     shell(f"AGENT_IMAGE=agent\n{script}", Path(sys.executable).parent)
     env = tenant.env(name=name)
     assert (env["MODELENDPOINT_HARNESS"], env["MODELENDPOINT_MODEL"]) == (harness, MODEL)
-    assert (
-        KEY in resolve_env(tenant.api, tenant.namespace, tenant.template(name=name)["spec"]["containers"][0]).values()
-    )
+    values = resolve_env(tenant.api, tenant.namespace, tenant.template(name=name)["spec"]["containers"][0]).values()
+    is_coding_agent = harness != "openai-sdk"
+    assert (KEY in values, "-gateway." in env["MODELENDPOINT_BASE_URL"]) == (not is_coding_agent, is_coding_agent)

@@ -82,6 +82,10 @@ def exercised():
             guest.wait_copies(tenant.status("shared")["verified"]["pinnedSecret"])
             guest.create(workload(name="astray", home="outside"))
             assert "does not watch" in guest.wait_event("NotShared", "astray")
+            tenant.endpoint("proxied", pinSecrets=True, delivery="gateway")
+            wait_for(lambda: tenant.api.list(tenant.core("services")), "the gateway")
+            tenant.api.delete(tenant.path("ModelEndpoint", "proxied"))
+            wait_for(lambda: not tenant.api.list(tenant.core("services")), "the gateway to go")
             certificate = f"/api/v1/namespaces/{NAMESPACE}/secrets/{NAME}-webhook"
             cluster.api.patch(certificate, {"stringData": {"tls.crt": "junk"}})
             wait_for(lambda: ("", "secrets", "update") in used(cluster), "the renewal")
@@ -101,7 +105,7 @@ def test_each_kind_is_listed_once_at_start():
 
     # No selector can say "or", so the workloads that have lost their label take a query of their own.
     unlabelled = [(RESOURCES[kind][1], f"modelendpoint.dev/bound,!{LABEL}") for kind in WORKLOAD_KINDS]
-    assert len(watches) == len(WORKLOAD_KINDS) + 8
+    assert len(watches) == len(WORKLOAD_KINDS) + 9
     assert lists == Counter([*watches, *unlabelled])
 
 

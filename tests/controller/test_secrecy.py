@@ -102,6 +102,10 @@ def test_the_credential_is_in_no_object_event_log_or_metric(rig, tenant, tmp_pat
         copy = tenant.wait("Ready", "Verified", "pinned")["verified"]["pinnedSecret"]
         tenant.api.patch(tenant.core("secrets", copy), {"metadata": {"annotations": None}})
         tenant.wait("Ready", "CopyMismatch", "pinned")
+        no_services = {"metadata": {"name": "services"}, "spec": {"hard": {"services": "0"}}}
+        tenant.api.create(tenant.core("resourcequotas"), no_services)
+        tenant.endpoint("proxied", model=MODEL, pinSecrets=True, delivery="gateway", **local)
+        tenant.wait("Ready", "GatewayUnavailable", "proxied")
         move_and_revert(tenant, specs["Verified"]["baseURL"], f"{other_provider.add().url}/v1")
         tenant.api.create(
             tenant.core("resourcequotas"), {"metadata": {"name": "q"}, "spec": {"hard": {"secrets": "1"}}}

@@ -47,9 +47,10 @@ def test_a_job_runs_only_once_it_is_configured(tenant, operator, route):
 
 
 @pytest.fixture
-def shared(tenant, team, route):
+def shared(tenant, team, route, request):
     """The tenant's endpoint, on which the team runs a canary and a harness."""
-    tenant.apply(secret("llm", token="sk-1"), smallest_endpoint(route.url, share=shared_with(team)))
+    spec = getattr(request, "param", {})
+    tenant.apply(secret("llm", token="sk-1"), smallest_endpoint(route.url, share=shared_with(team), **spec))
     tenant.wait_for_reason("Verified")
     team.apply(agent("canary", CRASHING, wave=0, owner=tenant), agent("harness", CRASHING, wave=1, owner=tenant))
     team.configured_pod()
@@ -78,6 +79,7 @@ def test_neither_its_owners_variable_nor_a_stalled_canary_at_zero_takes_an_agent
 
 
 @pytest.mark.usefixtures("shared")
+@pytest.mark.parametrize("shared", [{"delivery": "direct"}], indirect=True, ids=["direct"])
 def test_a_leaked_key_is_replaced_while_a_deep_check_fails_and_a_team_sees_an_outage(tenant, team, route, tmp_path):
     route.script = damages(str.strip)
     tenant.kubectl("annotate", "mep", "llm", "modelendpoint.dev/deep-sniff-requested-at=now")
@@ -95,4 +97,5 @@ def test_a_leaked_key_is_replaced_while_a_deep_check_fails_and_a_team_sees_an_ou
 
     wait_for(lambda: serving["reason"] in messages(team, "harness"), "the team's event", PATIENCE)
     for told in (messages(team, "harness"), team.run_as_editor(tmp_path, "status", "deployment/harness")):
-        assert serving["reason"] in told and "credit balance" in told and tenant.name in told
+        assert serving["reason"] in told and "refuses the endpoint's key" in told and tenant.name in told
+        assert "credit balance" not in told, "a server's words are for the endpoint's owner"

@@ -14,7 +14,7 @@ def keys(tenant, selector="app=harness"):
 def owner(tenant, route):
     route.key = "sk-1"
     share = {"namespaceSelector": {"matchLabels": {"llm": tenant.name}}}
-    tenant.apply(secret("llm", token="sk-1"), endpoint(route.url, auth=BEARER, share=share))
+    tenant.apply(secret("llm", token="sk-1"), endpoint(route.url, auth=BEARER, share=share, delivery="direct"))
     tenant.wait_for_reason("Verified")
     return tenant
 

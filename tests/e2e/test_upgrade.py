@@ -75,3 +75,8 @@ def test_an_upgrade_with_a_shared_codex_endpoint_and_its_history_rolls_no_pod(cl
     )
     assert owner.wait_for_reason("Verified")["revision"] == old["history"][0]
     assert team.env_of(team.configured_pod())["MODELENDPOINT_MODEL"] == "granite"
+    assert team.env_of(team.configured_pod())["MODELENDPOINT_BASE_URL"] == route.url
+
+    owner.edit(delivery="gateway", pinSecrets=True)  # The changelog's step.
+    wait_for(lambda: "llm-gateway." in team.template(), "the move to the gateway", PATIENCE)
+    owner.wait_for_reason("RolledOut", condition="RolledOut")

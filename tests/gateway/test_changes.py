@@ -87,6 +87,9 @@ def test_a_renewed_certificate_is_served_and_cuts_no_stream(server, tmp_path):
                 (tmp_path / "first" / "next").write_bytes((tmp_path / "second" / path).read_bytes())
                 (tmp_path / "first" / "next").replace(first[name])
 
+        plain = gateway.request()
+        plain.url = plain.url.copy_with(scheme="http")
+        assert gateway.http.send(plain).status_code == 403
         served = ssl.get_server_certificate(("127.0.0.1", gateway.port))
         release.set()
         assert (served, stream.read()) == ((tmp_path / "second" / second["certFile"]).read_text(), EVENT * 2)

@@ -15,6 +15,7 @@ import pytest
 from hack.certs import self_signed
 from hack.process import free_port
 from modelendpoint.harness.connection import connection_from_env
+from modelendpoint.harness.gateway_only import PEM_VARIABLES
 from modelendpoint.sniff import retry
 from modelendpoint.sniff.run import Options, sniff
 from tests.sniff.drivers import run_sniff
@@ -140,7 +141,16 @@ def asking_for_a_certificate(certificate, version, mode=ssl.CERT_REQUIRED):
 def assert_names_the_client_certificate(verdict):
     assert (verdict.reason, verdict.exit_code) == ("TLSFailed", 1)
     assert "requires a client certificate" in verdict.message
-    assert "cannot send a client certificate" in verdict.hint
+    assert "tls.clientCertificate" in verdict.hint
+
+
+@pytest.mark.server
+def test_the_endpoints_client_certificate_is_sent(certificate):
+    pem = dict(zip(PEM_VARIABLES, (file.read_text() for file in certificate), strict=True))
+    with RouteServer(asking_for_a_certificate(certificate, ssl.TLSVersion.TLSv1_3)) as server:
+        env = server.add().env(NODE_EXTRA_CA_CERTS=str(certificate[0]))
+        assert run_sniff(env | pem).ready
+        assert run_sniff(env | dict.fromkeys(pem, "junk")).reason == "SecretInvalid"
 
 
 @pytest.mark.server

@@ -24,12 +24,13 @@ SPEC = {
     "model": "good",
     "auth": {"secretKeyRef": {"name": "llm", "key": "token"}},
 }
-# A test that is about something else turns these off, and so needs no deep sniff and no copy.
+# A test that is about something else turns these off, and so needs no deep sniff, no copy and no gateway.
 QUICK = {"depth": "quick", "timeout": "5m", "deepInterval": "0s"}
 
 
 def quick_unpinned(spec):
-    return {"pinSecrets": False} | spec | {"sniff": QUICK | spec.get("sniff", {})}
+    direct = {"delivery": "direct"} if spec.get("pinSecrets") else {}
+    return {"pinSecrets": False} | direct | spec | {"sniff": QUICK | spec.get("sniff", {})}
 
 
 def endpoint(name="main", *, defaults=False, **spec):

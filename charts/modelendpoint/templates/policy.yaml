@@ -12,11 +12,12 @@
       expression: >-
         variables.headers.filter(h, has(variables.headers[h].secretKeyRef)).map(h, variables.headers[h].secretKeyRef.name)
         + (has(object.spec.auth) && has(object.spec.auth.secretKeyRef) ? [object.spec.auth.secretKeyRef.name] : [])
-    {{- include "modelendpoint.secretVariables" 17 | nindent 4 }}
+        + (has(object.spec.tls) && has(object.spec.tls.clientCertificate) ? [object.spec.tls.clientCertificate.secretName] : [])
+    {{- include "modelendpoint.secretVariables" 19 | nindent 4 }}
     - name: host
       expression: "isURL(object.spec.baseURL) ? url(object.spec.baseURL).getHostname().lowerAscii() : ''"
   validations:
-    {{- include "modelendpoint.secretValidations" 17 | nindent 4 }}
+    {{- include "modelendpoint.secretValidations" 19 | nindent 4 }}
     - expression: >-
         !has(object.spec.fallback) || authorizer.group('modelendpoint.dev').resource('modelendpoints')
         .namespace(request.namespace).name(object.spec.fallback.name).check('update').allowed()
@@ -40,9 +41,9 @@
       expression: dyn(oldObject).?status.?verified.?sources.orValue({})
     - name: secrets
       expression: variables.sources.map(variable, variables.sources[variable].name)
-    {{- include "modelendpoint.secretVariables" 17 | nindent 4 }}
+    {{- include "modelendpoint.secretVariables" 19 | nindent 4 }}
   validations:
-    {{- include "modelendpoint.secretValidations" 17 | nindent 4 }}
+    {{- include "modelendpoint.secretValidations" 19 | nindent 4 }}
 
 {{- $rule := `{apiGroups: [""], apiVersions: [v1], resources: [secrets], operations: [CREATE, UPDATE, DELETE]}` }}
 {{ include "modelendpoint.policyHead" (dict "root" . "name" (print $name "-secrets") "rule" $rule) }}
@@ -55,7 +56,7 @@
     - name: copy
       expression: >-
         variables.secret.type == 'modelendpoint.dev/pinned' && variables.secret.?immutable.orValue(false)
-        && variables.secret.metadata.name.matches('-pinned-[0-9a-f]{12}-[0-9a-f]{12}$')
+        && variables.secret.metadata.name.matches('-pinned-[0-9a-f]{12}-[0-9a-g]{12}$')
     - name: own
       expression: >-
         request.namespace == '{{ .Release.Namespace }}' && variables.secret.type in ['Opaque', 'kubernetes.io/tls']
@@ -73,19 +74,55 @@
       reason: Forbidden
     {{- end }}
 
-{{ include "modelendpoint.policy" (dict "root" . "name" (print $name "-sniff-pod")) }}
+{{- $rules := list
+  `{apiGroups: [apps], apiVersions: [v1], resources: [deployments], operations: [CREATE, DELETE]}`
+  `{apiGroups: [""], apiVersions: [v1], resources: [services], operations: [CREATE]}`
+  `{apiGroups: [policy], apiVersions: [v1], resources: [poddisruptionbudgets], operations: [CREATE]}` }}
+{{ include "modelendpoint.policyHead" (dict "root" . "name" (print $name "-gateways") "rules" $rules) }}
+    - name: the-operator
+      expression: request.userInfo.username == '{{ include "modelendpoint.user" . }}'
+  variables:
+    - name: it
+      expression: "dyn(request.operation == 'DELETE' ? oldObject : object)"
+    - name: selector
+      expression: "request.kind.kind == 'Service' ? variables.it.spec.selector : variables.it.spec.selector.matchLabels"
+    - name: pod
+      expression: variables.it.spec.template.spec
+  validations:
+    - expression: >-
+        variables.it.metadata.labels[?'modelendpoint.dev/role'].orValue('') == 'gateway'
+        && variables.selector[?'modelendpoint.dev/role'].orValue('') == 'gateway'
+        && variables.it.metadata.name.matches('-gateway$|^gateway-[0-9a-f]{10}$')
+      message: the operator may only create and delete the objects of a gateway
+      reason: Forbidden
+    - expression: >-
+        request.kind.kind != 'Service'
+        || variables.it.spec.type == 'ClusterIP' && !variables.it.spec.?externalIPs.hasValue()
+      message: a gateway's Service must stay inside the cluster
+      reason: Forbidden
+    - expression: >-
+        request.kind.kind != 'Deployment' || request.operation == 'DELETE'
+        || !variables.pod.?automountServiceAccountToken.orValue(true)
+        && !variables.pod.?hostNetwork.orValue(false) && !variables.pod.?hostPID.orValue(false)
+        && variables.pod.containers.all(it, !it.?securityContext.?allowPrivilegeEscalation.orValue(true))
+        && variables.pod.?volumes.orValue([]).all(it, it.?secret.?secretName.orValue('').contains('-pinned-'))
+      message: a gateway's pod may have no API token, no privilege, and no volume but its config
+      reason: Forbidden
+
+{{- range $part := list "sniff" "gateway" }}
+{{ include "modelendpoint.policy" (dict "root" $ "name" (print $name "-" $part "-pod")) }}
   variables:
     - name: pod
-      expression: "has(object.spec.sniff) && has(object.spec.sniff.pod) ? dyn(object.spec.sniff.pod) : dyn({})"
+      expression: "has(object.spec.{{ $part }}) && has(object.spec.{{ $part }}.pod) ? dyn(object.spec.{{ $part }}.pod) : dyn({})"
     - name: secrets
       expression: variables.pod.?imagePullSecrets.orValue([]).map(secret, secret.name)
     {{- include "modelendpoint.secretVariables" 4 | nindent 4 }}
     {{- /* Labels join Services and NetworkPolicies, annotations drive injectors, and the rest claims reserved hardware. */}}
     - name: guarded
       expression: >-
-        variables.pod.?labels.orValue({}).filter(key, !(key in {{ toJson .Values.policy.allowedPodLabels }}))
+        variables.pod.?labels.orValue({}).filter(key, !(key in {{ toJson $.Values.policy.allowedPodLabels }}))
         .map(key, 'the label ' + key)
-        + variables.pod.?annotations.orValue({}).filter(key, !(key in {{ toJson .Values.policy.allowedPodAnnotations }}))
+        + variables.pod.?annotations.orValue({}).filter(key, !(key in {{ toJson $.Values.policy.allowedPodAnnotations }}))
         .map(key, 'the annotation ' + key)
         + variables.pod.?tolerations.orValue([]).map(toleration, 'tolerations')
         + (variables.pod.?resources.?requests.orValue({}).map(key, key) + variables.pod.?resources.?limits.orValue({}).map(key, key))
@@ -97,10 +134,11 @@
         || authorizer.group('').resource('pods').namespace(request.namespace).check('create').allowed()
         || authorizer.group('batch').resource('jobs').namespace(request.namespace).check('create').allowed()
       messageExpression: >-
-        'spec.sniff.pod sets ' + variables.guarded[0] + ', which takes the right to create pods or Jobs here: remove it,
+        'spec.{{ $part }}.pod sets ' + variables.guarded[0] + ', which takes the right to create pods or Jobs here: remove it,
         or ask an admin to set it in the chart (sniff.pod) or to allow the key (policy.allowedPodLabels,
         policy.allowedPodAnnotations)'
       reason: Forbidden
+{{- end }}
 {{- /* A warning, since stored endpoints may have such a header. The pattern is LIKELY in api/credentials.py. */}}
 {{ include "modelendpoint.policy" (dict "root" . "name" (print $name "-literals") "action" "Warn") }}
   variables:

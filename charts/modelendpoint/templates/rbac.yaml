@@ -13,6 +13,10 @@ metadata: {{- include "modelendpoint.metadata" . | nindent 2 }}
   {{- if include "modelendpoint.writesSecrets" $ }}
   - {apiGroups: [""], resources: [secrets], verbs: [create, delete]}
   - {apiGroups: [apps], resources: [replicasets], verbs: [list]}
+  {{- /* For gateways. Their Service and their budget go with the Deployment. */}}
+  - {apiGroups: [apps], resources: [deployments], verbs: [create, delete]}
+  - {apiGroups: [""], resources: [services], verbs: [get, create]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, create]}
   {{- end }}
   {{- /* A Role reaches its own namespace with `get` alone. */}}
   - {apiGroups: [""], resources: [namespaces], verbs: [get{{ if not . }}, list, watch{{ end }}]}

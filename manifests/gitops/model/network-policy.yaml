@@ -1,5 +1,5 @@
 # For a namespace that denies all traffic by default: harness and sniff pods get the same way to the model, so that a
-# pass says something about the harness too. One selector cannot match both, so two policies share one list of rules.
+# pass says something about the harness too. One selector cannot match both, so the policies share one list of rules.
 # Do not give sniff pods the harness's label instead: that would put them behind its Service.
 apiVersion: v1
 kind: List
@@ -41,4 +41,22 @@ items:
         matchLabels:
           modelendpoint.dev/role: sniff
       policyTypes: [Egress]
+      egress: *egress
+  # For an endpoint with a gateway: that goes out the same way, and takes requests on 443. Its tokens decide who may.
+  - apiVersion: networking.k8s.io/v1
+    kind: NetworkPolicy
+    metadata:
+      name: model-gateway
+      annotations:
+        argocd.argoproj.io/sync-wave: "-2"
+    spec:
+      podSelector:
+        matchLabels:
+          modelendpoint.dev/role: gateway
+      policyTypes: [Ingress, Egress]
+      ingress:
+        - from:
+            - namespaceSelector: {}
+          ports:
+            - {protocol: TCP, port: 443}
       egress: *egress

@@ -24,6 +24,8 @@ class Capabilities(NamedTuple):
     extra_body: tuple[str, ...] = ()
     """The protocols under which it can add fields to its requests."""
     plain_requests: bool = False
+    runs_repository_code: bool = False
+    """Then it gets a token by default, and not the key."""
     variables: RouteVariables = RouteVariables()
 
     @property
@@ -36,9 +38,9 @@ CAPABILITIES = {
     "moca": Capabilities(
         PROTOCOLS, extra_body=PROTOCOLS, variables=RouteVariables("SH_MODEL_API", "SH_MODEL_BASE_URL", "SH_MODEL")
     ),
-    "claude-code": Capabilities((MESSAGES,), extra_body=(MESSAGES,), plain_requests=True),
-    "codex": Capabilities((RESPONSES,), plain_requests=True),
-    "opencode": Capabilities((CHAT, RESPONSES, MESSAGES), extra_body=(CHAT,)),
+    "claude-code": Capabilities((MESSAGES,), extra_body=(MESSAGES,), plain_requests=True, runs_repository_code=True),
+    "codex": Capabilities((RESPONSES,), plain_requests=True, runs_repository_code=True),
+    "opencode": Capabilities((CHAT, RESPONSES, MESSAGES), extra_body=(CHAT,), runs_repository_code=True),
     "openai-sdk": Capabilities((CHAT, RESPONSES)),
     "anthropic-sdk": Capabilities((MESSAGES,)),
 }

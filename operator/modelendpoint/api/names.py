@@ -17,6 +17,8 @@ ACCEPT_REVISION = f"{GROUP}/accept-revision"
 CONFIRM_KEY = f"{GROUP}/confirm-key"
 FAILOVER = f"{GROUP}/failover"
 UNDO_FAILOVER = f"{GROUP}/undo-failover"
+# The tenant's namespace follows it. Each new value gives that tenant a new token.
+ROTATE_TOKEN_PREFIX = f"rotate-token.{GROUP}/"
 
 # On a workload, from its owner.
 ENDPOINT_LABEL = f"{GROUP}/endpoint"
@@ -41,6 +43,10 @@ SNIFF_OF_LABEL = f"{GROUP}/sniff-of"
 HOST_ANNOTATION = f"{GROUP}/host"
 TIMEOUT_ANNOTATION = f"{GROUP}/timeout"
 
+# On a gateway's objects.
+GATEWAY_OF_LABEL = f"{GROUP}/gateway-of"
+ROTATIONS_ANNOTATION = f"{GROUP}/token-rotations"
+
 # On a pinned copy of an endpoint's Secrets.
 COPY_TYPE = f"{GROUP}/pinned"
 COPY_OF_ANNOTATION = f"{GROUP}/pinned-for"
@@ -60,4 +66,4 @@ def copy_name(endpoint: str, revision: str) -> str:
 
 
 def is_copy_name(name: str) -> bool:
-    return re.search("-pinned-[0-9a-f]{12}-[0-9a-f]{12}$", name) is not None
+    return re.search("-pinned-[0-9a-f]{12}-[0-9a-g]{12}$", name) is not None

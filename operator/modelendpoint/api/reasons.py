@@ -55,6 +55,7 @@ class Reason(_Open):
     PIN_FAILED = "PinFailed"
     COPY_MISMATCH = "CopyMismatch"
     SNIFF_JOB_FAILED = "SniffJobFailed"
+    GATEWAY_UNAVAILABLE = "GatewayUnavailable"
     OVERRIDDEN = "Overridden"
     STALE = "Stale"
 
@@ -87,6 +88,8 @@ class WarningReason(StrEnum):
     """What an entry of `status.warnings` is about."""
 
     FALLBACK_UNUSABLE = "FallbackUnusable"
+    FALLBACK_WINDOW_SMALLER = "FallbackWindowSmaller"
+    DIRECT_DELIVERY = "DirectDelivery"
     ACCEPT_IGNORED = "AcceptIgnored"
     KEY_NOT_CONFIRMED = "KeyNotConfirmed"
     DEEP_SNIFF_INCOMPLETE = "DeepSniffIncomplete"

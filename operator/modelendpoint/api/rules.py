@@ -131,13 +131,15 @@ def _for_harness(name: str, able: Capabilities) -> Iterator[Rule]:
             lambda spec: spec.protocol in able.protocols,
         )
     if able.extra_body != able.protocols:
-        instead = f"set protocol: {able.extra_body[0]}" if able.extra_body else "have the server or a gateway add it"
         protocol = f"(has(self.protocol) ? self.protocol : '{able.default_protocol}')"
         yield rule(
             "extraBody",
-            f"harness {name} cannot add this to its requests: remove extraBody, or {instead}",
-            "!has(self.extraBody)" + "".join(f" || {protocol} == '{each}'" for each in able.extra_body),
-            lambda spec: "extra_body" not in spec.model_fields_set or spec.protocol in able.extra_body,
+            f"harness {name} cannot add this to its requests, so the gateway has to: remove extraBody, or {_UNBLOCK}",
+            f"!has(self.extraBody) || {_CEL_MAY_USE_GATEWAY}"
+            + "".join(f" || {protocol} == '{each}'" for each in able.extra_body),
+            lambda spec: (
+                "extra_body" not in spec.model_fields_set or spec.protocol in able.extra_body or _may_use_gateway(spec)
+            ),
         )
     if not able.plain_requests:
         yield rule(
@@ -146,6 +148,10 @@ def _for_harness(name: str, able: Capabilities) -> Iterator[Rule]:
             "!self.plainRequests",
             lambda spec: not spec.plain_requests,
         )
+
+
+def _may_use_gateway(spec: Any) -> bool:
+    return bool(spec.pin_secrets and spec.delivery != "direct")
 
 
 def _has_secret_header(spec: Any) -> bool:
@@ -169,6 +175,8 @@ def _fits_in_env(body: object) -> bool:
         return False
 
 
+_CEL_MAY_USE_GATEWAY = "(self.pinSecrets && !(has(self.delivery) && self.delivery == 'direct'))"
+_UNBLOCK = "remove delivery: direct and pinSecrets: false"
 _CEL_HAS_SECRET_HEADER = "(has(self.headers) && self.headers.exists(name, has(self.headers[name].secretKeyRef)))"
 _NAME_A_KEY = "give an object's name (lower-case letters, digits, - and .) and a key in it (letters, digits, -, _, .)"
 _MESSAGES_BY_DEFAULT = [name for name, able in CAPABILITIES.items() if able.default_protocol == MESSAGES]
@@ -295,8 +303,24 @@ _REQUEST_RULES = [
     _rule(
         "tls",
         _NAME_A_KEY,
-        f"!has(self.tls) || {_cel_names_a_key('self.tls.caBundle.configMapKeyRef')}",
-        lambda spec: not spec.tls or _names_a_key(spec.tls.ca_bundle.config_map_key_ref),
+        f"!has(self.tls) || !has(self.tls.caBundle) || {_cel_names_a_key('self.tls.caBundle.configMapKeyRef')}",
+        lambda spec: not spec.ca_bundle or _names_a_key(spec.ca_bundle.config_map_key_ref),
+    ),
+    _rule(
+        "tls",
+        "give a caBundle or a clientCertificate, or remove tls",
+        "!has(self.tls) || has(self.tls.caBundle) || has(self.tls.clientCertificate)",
+        lambda spec: not spec.tls or spec.tls.ca_bundle or spec.tls.client_certificate,
+    ),
+    _rule(
+        "tls.clientCertificate",
+        f"name a Secret, and let the gateway send it, since no harness can: {_UNBLOCK}",
+        f"!has(self.tls) || !has(self.tls.clientCertificate) || {_CEL_MAY_USE_GATEWAY}"
+        f" && self.tls.clientCertificate.secretName.matches(r'{_OBJECT_NAME}')",
+        lambda spec: (
+            not (certificate := spec.tls and spec.tls.client_certificate)
+            or (_may_use_gateway(spec) and _matches(_OBJECT_NAME, certificate.secret_name))
+        ),
     ),
     Rule(
         ("extraBody",),
@@ -362,6 +386,12 @@ _UPKEEP_RULES = [
 ]
 
 _SPREAD_RULES = [
+    _rule(
+        "delivery",
+        "the gateway reads the key from a pinned copy: remove pinSecrets: false, or remove delivery",
+        "!has(self.delivery) || self.delivery != 'gateway' || self.pinSecrets",
+        lambda spec: spec.delivery != "gateway" or spec.pin_secrets,
+    ),
     _rule(
         "share",
         "other namespaces get the key only as a pinned copy: remove pinSecrets: false, or remove share",

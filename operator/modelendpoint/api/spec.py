@@ -11,6 +11,7 @@ from modelendpoint.api.harnesses import DEFAULT_HARNESS, HarnessName, declared_p
 
 Protocol = Literal["anthropic", "openai-completions", "openai-responses"]
 AuthMode = Literal["bearer", "custom-header", "none"]
+Delivery = Literal["gateway", "direct"]
 
 Name = Annotated[str, Field(min_length=1, max_length=253)]
 Duration = Annotated[str, Field(max_length=20)]
@@ -65,9 +66,16 @@ class CABundle(Declared):
     """The ConfigMap that holds the certificates, as PEM."""
 
 
+class ClientCertificate(Declared):
+    secret_name: Name
+    """A Secret with `tls.crt` and `tls.key`, in the endpoint's namespace."""
+
+
 class TLS(Declared):
-    ca_bundle: CABundle
+    ca_bundle: CABundle | None = None
     """Certificate authorities to trust besides the public ones."""
+    client_certificate: ClientCertificate | None = None
+    """For a route with mutual TLS. Only the gateway can send it, so every workload then goes through that."""
 
 
 class Fallback(Declared):
@@ -95,7 +103,7 @@ class Selector(Declared):
 
 class Share(Declared):
     namespace_selector: Selector
-    """The namespaces whose workloads may bind to this endpoint, and so read its key. `{}` selects all."""
+    """The namespaces whose workloads may bind to this endpoint. `{}` selects all."""
 
 
 class Rollout(Declared):
@@ -120,7 +128,7 @@ class Toleration(Declared):
 
 class Resources(Declared):
     requests: dict[str, Quantity] = Field(default_factory=dict, max_length=8)
-    """What the sniff container asks for."""
+    """What the container asks for."""
     limits: dict[str, Quantity] = Field(default_factory=dict, max_length=8)
     """What it may use at most."""
 
@@ -140,7 +148,7 @@ class SniffPod(Declared):
     tolerations: list[Toleration] = Field(default_factory=list, max_length=16)
     """Taints that it tolerates."""
     resources: Resources = Field(default_factory=Resources)
-    """The sniff container's resources."""
+    """The container's resources."""
     image_pull_secrets: list[PullSecret] = Field(default_factory=list, max_length=4)
     """Secrets with which to pull the operator's image."""
 
@@ -164,6 +172,15 @@ class Sniff(Declared):
     """Settings for the sniff's pod, on top of the chart's."""
 
 
+class Gateway(Declared):
+    replicas: Annotated[int, Field(ge=1, le=100)] = 2
+    """How many pods it has."""
+    allow_fields: list[Name] = Field(default_factory=list, max_length=32)
+    """Top-level fields that a request may have besides the protocol's own."""
+    pod: SniffPod = Field(default_factory=SniffPod)
+    """Settings for its pods, on top of the chart's for sniffs."""
+
+
 class Route(Declared):
     """The part of a spec that decides what a harness sends and trusts."""
 
@@ -183,13 +200,17 @@ class Route(Declared):
     limits: Limits = Limits.model_construct()
     """What the harness may ask of the model."""
     tls: TLS | None = None
-    """How the server's certificate is checked."""
+    """Certificates for the connection to the server."""
     extra_body: dict[str, JsonValue] = Field(default_factory=dict)
     """JSON merged into each request, at most 16 KiB. Never a credential."""
     plain_requests: bool = False
     """Turn off the optional features of Claude Code or Codex that many servers refuse."""
     pin_secrets: bool = True
     """Give the sniff and the workloads an immutable copy of the Secrets' values and the CA bundle."""
+
+    @property
+    def ca_bundle(self) -> CABundle | None:
+        return self.tls.ca_bundle if self.tls else None
 
     @model_validator(mode="before")
     @classmethod
@@ -210,6 +231,10 @@ class LifecycleSettings(Declared):
     """Which other namespaces may use the endpoint. It needs `pinSecrets`."""
     rollout: Rollout | None = None
     """How a new route reaches the workloads of each namespace."""
+    delivery: Delivery | None = None
+    """`gateway` gives workloads a token, and `direct` the key. Absent: tenants and coding agents get a token."""
+    gateway: Gateway | None = None
+    """Settings for the gateway, where one runs."""
 
 
 class Spec(LifecycleSettings, Route):

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from modelendpoint.api.base import Json, Model
 from modelendpoint.api.config import Config
+from modelendpoint.api.gateway import GatewayStatus
 from modelendpoint.api.keys import KeyLedger
 from modelendpoint.api.report import Report
 from modelendpoint.api.workloads import NamespaceState, WorkloadState
@@ -176,6 +177,10 @@ class Status(Model):
     """The digests of that revision's values, as in `verified`."""
     verified: Verified | None = None
     """The last config that passed."""
+    default_delivery: str | None = None
+    """`direct` for an endpoint whose workloads had the key before there was a gateway. Otherwise `gateway`."""
+    gateway: GatewayStatus | None = None
+    """There while a gateway runs."""
     history: list[str] | None = None
     """The verified revisions that are kept as ControllerRevisions, oldest first."""
     held: bool | None = None

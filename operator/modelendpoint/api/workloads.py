@@ -23,6 +23,8 @@ class WorkloadState(Model):
     """The cause and the fix."""
     revision: str | None = None
     """The revision that it holds."""
+    delivery: str | None = None
+    """`gateway` if that revision holds a token, and otherwise `direct`."""
     warnings: list[str] | None = None
     """What may keep its pods from using the config, even while it is `Synced`."""
 

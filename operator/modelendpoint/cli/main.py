@@ -23,6 +23,7 @@ COMMANDS = {
     "status": ("status", "Show endpoints' checks and rollouts, or what a workload holds."),
     "resniff": ("resniff", "Have the operator sniff now, and wait for the verdict."),
     "failover": ("failover", "Move an endpoint's workloads to its fallback, or back."),
+    "rotate-token": ("rotate_token", "Replace one namespace's token for the gateway."),
     "history": ("history", "List an endpoint's verified revisions, and what changed."),
     "rollback": ("rollback", "Write an earlier revision's route back."),
     "completion": ("completion", "Print the completion script for a shell."),

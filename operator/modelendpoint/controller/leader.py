@@ -3,6 +3,7 @@
 import asyncio
 import logging
 
+from modelendpoint.controller.gateway.gateways import Gateways
 from modelendpoint.controller.history import History
 from modelendpoint.controller.pinning.copies import Copies
 from modelendpoint.controller.pinning.garbage_collector import GarbageCollector
@@ -51,8 +52,9 @@ class Leader:
     def _reconciler(self, copies: Copies, key: bytes) -> Reconciler:
         kube, observer, history = self._kube, self._observer, History(self._kube)
         verifier = Verifier(kube, observer, self._sniffs, copies, key)
+        gateways = Gateways(kube, observer, copies, self._settings, key)
         workloads = Workloads(kube, observer, copies, history, self._settings)
-        return Reconciler(kube, observer, self._settings, verifier, history, workloads)
+        return Reconciler(kube, observer, self._settings, verifier, gateways, history, workloads)
 
     def _reset(self) -> None:
         self._observer = Observer()

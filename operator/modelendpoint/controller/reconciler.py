@@ -8,6 +8,7 @@ from modelendpoint.api.base import Json
 from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.status import Status, status_of
 from modelendpoint.controller.events import announce
+from modelendpoint.controller.gateway.gateways import Gateways
 from modelendpoint.controller.history import History
 from modelendpoint.controller.rollout.summary import before_rollout
 from modelendpoint.controller.rollout.workloads import Workloads
@@ -33,11 +34,12 @@ class Reconciler:
         observer: Observer,
         settings: Settings,
         verifier: Verifier,
+        gateways: Gateways,
         history: History,
         workloads: Workloads,
     ) -> None:
         self._kube, self._observer, self._settings = kube, observer, settings
-        self._verifier, self._history, self._workloads = verifier, history, workloads
+        self._verifier, self._gateways, self._history, self._workloads = verifier, gateways, history, workloads
 
     async def __call__(self, key: Work) -> float | None:
         """Return the seconds after which to requeue this key."""
@@ -63,7 +65,7 @@ class Reconciler:
     async def _reconcile(self, key: EndpointKey, stored: Json, now: datetime) -> float | None:
         endpoint = Endpoint.read(stored)
 
-        decision = await self._verifier.verify(endpoint, now)
+        decision = await self._verifier.verify(endpoint, now, self._gateways.sync)
         status = await self._history.keep(
             stored, endpoint.status, decision.status, lambda: self._workloads.revisions(key)
         )
@@ -84,6 +86,7 @@ class Reconciler:
         self._observer.endpoint_gone(key)
         metrics.ENDPOINTS.forget(key)
         await self._verifier.forget(key)
+        await self._gateways.remove_if_unused(key)
         # A deleted endpoint's workloads keep their config, so one that an apply has wiped is still repaired.
         synced = await self._workloads.sync(EndpointState(key), EndpointState(key), now)
         await self._workloads.send_events(key)
@@ -103,7 +106,8 @@ class Reconciler:
 
 
 def _changes_config(key: EndpointKey, old: Status, new: Status) -> bool:
-    before, after = (
-        (status.verified and status.verified.revision, status.active_endpoint or key.name) for status in (old, new)
-    )
-    return before != after
+    def offer(status: Status) -> object:
+        gateway = status.gateway and (status.gateway.config, status.gateway.namespaces)
+        return status.verified and status.verified.revision, status.active_endpoint or key.name, gateway
+
+    return offer(old) != offer(new)

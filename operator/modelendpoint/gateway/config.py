@@ -45,6 +45,8 @@ class Route(Declared):
     upstreams: list[Upstream] = Field(min_length=1)
     """In the order in which they are tried."""
     allow_fields: list[str] = Field(default_factory=list)
+    allow_http: bool = Field(default=False, alias="allowHTTP")
+    """Serve it without TLS too, although the gateway has a certificate."""
 
 
 class GatewayConfig(Declared):

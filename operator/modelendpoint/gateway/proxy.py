@@ -53,6 +53,8 @@ class Proxy:
         labels.tenant = checks.tenant_of(loaded.config, request.headers)
         target = checks.target_of(loaded.config, request.method, request.raw_path)
         labels.model = target.route.model
+        if loaded.server_tls and not (request.secure or target.route.allow_http):
+            raise Rejected(403, "this route is served only over https.")
         with self._limits.admit(labels.tenant) as share:
             call = await _read(request, Call(labels.tenant, target, request.headers), share)
             wants_stream, sent = bool(call.body and call.body.get("stream")), time.monotonic()

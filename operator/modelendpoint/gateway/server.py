@@ -3,13 +3,13 @@
 import asyncio
 import logging
 import signal
-import ssl
 from pathlib import Path
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from modelendpoint.gateway import metrics, upstreams
+from modelendpoint.gateway.listener import Listener
 from modelendpoint.gateway.loading import InvalidConfig, load
 from modelendpoint.gateway.proxy import Proxy
 from modelendpoint.process.address import Address
@@ -34,9 +34,9 @@ async def serve(path: Path, address: Address, http_address: Address | None, dela
         probes = web.AppRunner(_probes(proxy), access_log=None)
         await runner.setup()
         await probes.setup()
+        listening = asyncio.create_task(Listener(address, server, lambda: proxy.loaded.server_tls).run())
         reloading = asyncio.create_task(_follow(path, proxy))
         try:
-            await web.TCPSite(runner, *address, ssl_context=_server_tls(proxy), backlog=1024).start()
             if http_address:
                 await web.TCPSite(probes, *http_address).start()
             log.info("Serving")
@@ -45,20 +45,10 @@ async def serve(path: Path, address: Address, http_address: Address | None, dela
             log.info("Draining")
             await asyncio.sleep(delay)
         finally:
+            listening.cancel()
             await runner.cleanup()
             await probes.cleanup()
             reloading.cancel()
-
-
-def _server_tls(proxy: Proxy) -> ssl.SSLContext | None:
-    """A listener keeps its first context, so each handshake is handed to the newest."""
-
-    def use_newest(connection: ssl.SSLObject | ssl.SSLSocket, _name: str | None, _first: ssl.SSLContext) -> None:
-        connection.context = proxy.loaded.server_tls or connection.context
-
-    if first := proxy.loaded.server_tls:
-        first.sni_callback = use_newest
-    return first
 
 
 async def _follow(path: Path, proxy: Proxy) -> None:
@@ -68,10 +58,7 @@ async def _follow(path: Path, proxy: Proxy) -> None:
         if proxy.loaded.is_current():
             continue
         try:
-            loaded = await asyncio.to_thread(load, path)
-            if bool(loaded.server_tls) != bool(proxy.loaded.server_tls):
-                raise InvalidConfig("a change between http and https needs a restart")
-            proxy.loaded, complaint = loaded, ""
+            proxy.loaded, complaint = await asyncio.to_thread(load, path), ""
             log.info("Reloaded the config")
         except InvalidConfig as invalid:
             if complaint != (complaint := str(invalid)):

@@ -59,5 +59,6 @@ HARNESS = Harness(
     shape,
     ClientProfile(needs_frames=True, reads_opening_input=True),
     CA_VARIABLE,
+    ca_replaces_public=True,
     safeguards=for_anthropic_programs,
 )

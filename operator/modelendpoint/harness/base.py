@@ -42,6 +42,8 @@ class Connection:
     max_tokens: int = 8192
     extra_body: dict[str, Any] = field(default_factory=dict)
     ca_file: str | None = None
+    client_pem: str = field(default="", repr=False)
+    """A client certificate and its key, for mutual TLS."""
     proxy: str | None = field(default=None, repr=False)
     credentials: tuple[str, ...] = field(default=(), repr=False)
     """Every value that must not appear in a report."""
@@ -177,6 +179,8 @@ class Harness:
     profile: ClientProfile
     ca_variable: str
     """The variable in which it looks for the path of a CA bundle."""
+    ca_replaces_public: bool = False
+    """With that variable set, it no longer trusts the public authorities."""
     on_the_wire: Callable[[Connection, Json], Json] = lambda _connection, body: body
     """A last change to the body, for a client that moves its tools to where a diagnosis would not find them."""
     files: Mapping[str, str] = field(default_factory=dict)

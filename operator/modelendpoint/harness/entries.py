@@ -69,7 +69,7 @@ def take_header(headers: dict[str, Header], lower_name: str) -> tuple[KeyRef | N
 
 
 def ca_file(route: Route, variable: str) -> list[Json]:
-    return [text(variable, f"{CA_DIRECTORY}/{CA_FILE}")] if route.tls else []
+    return [text(variable, f"{CA_DIRECTORY}/{CA_FILE}")] if route.ca_bundle else []
 
 
 def escape(text: str) -> str:

@@ -59,6 +59,7 @@ HARNESS = Harness(
     shape,
     ClientProfile(reads_finished_items=True),
     CA_VARIABLE,
+    ca_replaces_public=True,
     gives_up=gives_up,
     interfering=lambda _protocol: OPENAI_ACCOUNT_HEADERS.values(),
     safeguards=lambda rendered: for_openai_programs(rendered, value_of(rendered, OPENAI_URL)),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from modelendpoint.api.base import Json
 from modelendpoint.api.config import RenderedRoute
 from modelendpoint.api.spec import Route
+from modelendpoint.harness import gateway_only
 from modelendpoint.harness.base import Harness, OptionalFeature
 from modelendpoint.harness.entries import value_of
 from modelendpoint.harness.registry import HARNESSES
@@ -17,7 +18,7 @@ RENDER_VERSION = 3
 
 def render(route: Route) -> list[Json]:
     """Return EnvVar entries, in an order in which the kubelet can expand them."""
-    entries = HARNESSES[route.harness].render(route)
+    entries = HARNESSES[route.harness].render(route) + gateway_only.entries_for(route)
     return entries + [safeguard.entry for safeguard in _missing_safeguards(entries)]
 
 

@@ -16,7 +16,7 @@ from modelendpoint.projection.kinds import (
     template_of,
     with_template,
 )
-from modelendpoint.projection.obstacles import env_conflict, missing_features, rollout_held
+from modelendpoint.projection.obstacles import env_conflict, missing_features, proxy_in_the_way, rollout_held
 from modelendpoint.projection.ownership import declared_variables, without_exported_entries
 from modelendpoint.projection.parts import Parts, owners_part, take_apart
 from modelendpoint.projection.record import record_of, revision_of
@@ -109,7 +109,7 @@ def place_offered(parts: Parts, config: Config, kept: Placement | None) -> Place
     placement = Placement(config, containers)
     obstacle = env_conflict(parts, config, containers, keyed) or missing_features(parts, config)
     if placement != kept:
-        obstacle = obstacle or rollout_held(parts)
+        obstacle = obstacle or proxy_in_the_way(parts, config, containers) or rollout_held(parts)
     return obstacle or placement
 
 

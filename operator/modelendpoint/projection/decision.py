@@ -7,6 +7,7 @@ the result.
 from typing import NamedTuple
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.gateway import holds_token
 from modelendpoint.api.names import ENDPOINT_LABEL, copy_name
 from modelendpoint.api.reasons import WorkloadReason
 from modelendpoint.projection import awaiting, jobs_and_pods
@@ -195,6 +196,8 @@ def _next_copy(binding: ResolvedBinding, subject: Subject) -> str | None:
 
 def _copy_to_provide(binding: ResolvedBinding, subject: Subject, template: Json) -> str | None:
     copy = _verified_copy(binding, template)
+    if binding.through_gateway and not holds_token(copy):
+        return None
     return None if _is_withheld(binding, subject, copy) else copy
 
 

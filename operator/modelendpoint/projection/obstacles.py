@@ -1,10 +1,15 @@
 """Why a workload cannot take a config. Each rule finds one obstacle, or None."""
 
 from collections.abc import Collection
+from contextlib import suppress
+from urllib.parse import urlsplit
 
 from modelendpoint.api.config import Config
+from modelendpoint.api.gateway import holds_token
 from modelendpoint.api.names import FEATURES_ANNOTATION
 from modelendpoint.api.reasons import WorkloadReason
+from modelendpoint.harness.proxy import proxy_for
+from modelendpoint.harness.registry import HARNESSES
 from modelendpoint.harness.render import needed_features
 from modelendpoint.projection.containers import Obstacle
 from modelendpoint.projection.kinds import listed_in, template_name, variables_of
@@ -48,6 +53,24 @@ def missing_features(parts: Parts, config: Config) -> Obstacle | None:
         f"The endpoint needs {', '.join(missing)}, which the stock harness lacks. If this build has it, "
         f"annotate the workload with {FEATURES_ANNOTATION}: {','.join(has + missing)}",
     )
+
+
+def proxy_in_the_way(parts: Parts, config: Config, containers: list[str]) -> Obstacle | None:
+    """A proxy for the way out of the cluster cannot reach the gateway's Service."""
+    if not holds_token(config.revision):
+        return None
+    route = config.route
+    for container in containers:
+        entries = {entry["name"]: entry for _, entry in variables_of(parts.owners, [container])}
+        if any("valueFrom" in entry for name, entry in entries.items() if name.lower() == "no_proxy"):
+            continue
+        if HARNESSES[route.harness].profile.needs_proxy_flag and "NODE_USE_ENV_PROXY" not in entries:
+            continue
+        with suppress(ValueError):
+            if proxy_for(route.base_url, {name: str(entry.get("value", "")) for name, entry in entries.items()}):
+                fix = f"Add {urlsplit(route.base_url).hostname} to its NO_PROXY."
+                return Obstacle(WorkloadReason.ENV_CONFLICT, f"Its proxy would get the requests for the gateway. {fix}")
+    return None
 
 
 def rollout_held(parts: Parts) -> Obstacle | None:

@@ -61,4 +61,7 @@ def outage_message(namespace: str, name: str, status: Status) -> str | None:
 
 def is_on_other_route(status: Status, revision: str | None) -> bool:
     """Whether a workload with this revision uses a route of which the endpoint's conditions say nothing."""
-    return bool(revision and status.verified and route_of(revision) != route_of(status.verified.revision))
+    configs = (status.verified, status.gateway.config if status.gateway else None)
+    return bool(
+        revision and status.verified and route_of(revision) not in [route_of(it.revision) for it in configs if it]
+    )

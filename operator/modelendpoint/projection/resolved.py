@@ -11,6 +11,7 @@ from modelendpoint.api.names import RELEASE_ANNOTATION, EndpointKey
 from modelendpoint.api.spec import Rollout, Share
 from modelendpoint.api.status import Status, route_of, status_of
 from modelendpoint.harness.resolve import secret_refs
+from modelendpoint.projection.delivery import gets_token, through_gateway
 from modelendpoint.projection.kinds import annotations_of
 from modelendpoint.projection.sharing import Labels, selects, share_of
 
@@ -27,6 +28,7 @@ class EndpointState(NamedTuple):
     rollout: Rollout | None = None
     released_revision: str = ""
     """A revision that a person has told to roll out although it stalled."""
+    delivery: str | None = None
 
     @classmethod
     def read(cls, stored: Json) -> Self:
@@ -39,6 +41,7 @@ class EndpointState(NamedTuple):
             share=share_of(stored),
             rollout=Rollout.model_validate(spec["rollout"], extra="ignore") if "rollout" in spec else None,
             released_revision=annotations_of(stored).get(RELEASE_ANNOTATION, "").strip(),
+            delivery=spec.get("delivery"),
         )
 
     @property
@@ -60,6 +63,10 @@ class EndpointState(NamedTuple):
         active = self.status.active_endpoint if self.status else None
         return self.key._replace(name=active or self.key.name)
 
+    def gives_token(self, *, tenant: bool) -> bool:
+        default = self.status.default_delivery if self.status else None
+        return gets_token(self.delivery, default, self.harness, self.verified, tenant=tenant)
+
 
 @dataclass(frozen=True)
 class ResolvedBinding:
@@ -78,6 +85,8 @@ class ResolvedBinding:
     warning: str | None = None
     withdrawn: frozenset[str] = frozenset()
     """The revisions of a fallback that is not shared with this namespace. No workload may keep one."""
+    through_gateway: bool = False
+    """The source gives this namespace a token, so its key must not be copied here."""
 
     @property
     def tenant(self) -> str | None:
@@ -125,6 +134,8 @@ class ResolvedBinding:
 
 def resolve_binding(endpoint: EndpointState, active: EndpointState, namespace: str, labels: Labels) -> ResolvedBinding:
     """`active` is the endpoint under `endpoint.active_key`. `labels` are the namespace's, and matter for a tenant."""
+    if _gateway_fails_over(endpoint, active, tenant=namespace != endpoint.key.namespace):
+        active = endpoint = _with_fallbacks_health(endpoint, active, namespace, labels)
     binding, title = _from_source(namespace, endpoint, active), "/".join(endpoint.key)
     if not binding.tenant:
         return binding
@@ -163,9 +174,36 @@ def does_not_exist(name: str) -> str:
     return f"ModelEndpoint {name} does not exist."
 
 
+def _gateway_fails_over(endpoint: EndpointState, active: EndpointState, *, tenant: bool) -> bool:
+    """Workloads with a token move only where the gateway cannot serve the fallback, and then only to another token."""
+    if not endpoint.gives_token(tenant=tenant):
+        return False
+    if not (active.verified and active.gives_token(tenant=tenant)):
+        return True
+    return endpoint.verified is not None and endpoint.verified.route.protocol == active.verified.route.protocol
+
+
+def _with_fallbacks_health(
+    endpoint: EndpointState, active: EndpointState, namespace: str, labels: Labels
+) -> EndpointState:
+    """A namespace whose requests the fallback answers has no outage to be told of."""
+    own, spare = endpoint.status, active.status
+    if not (own and spare and own.gateway and own.gateway.fallback == active.key.name):
+        return endpoint
+    if namespace != endpoint.key.namespace and not selects(active.share, labels):
+        return endpoint
+    return endpoint._replace(status=own.model_copy(update={"conditions": spare.conditions, "failing": spare.failing}))
+
+
 def _from_source(namespace: str, endpoint: EndpointState, source: EndpointState) -> ResolvedBinding:
     why_not = _why_no_config(endpoint, source)
-    return ResolvedBinding(namespace, endpoint, source, None if why_not else source.verified, why_not)
+    gives_token = source.gives_token(tenant=namespace != source.key.namespace)
+    if gives_token and source.status:
+        source = source._replace(status=through_gateway(source.status, source.key.name, namespace))
+        if not (why_not or source.verified):
+            why_not = f"The gateway of ModelEndpoint {source.key.name} does not serve this namespace yet."
+    config = None if why_not else source.verified
+    return ResolvedBinding(namespace, endpoint, source, config, why_not, through_gateway=gives_token)
 
 
 def _why_no_config(endpoint: EndpointState, source: EndpointState) -> str:

@@ -6,6 +6,7 @@ The controller admits them one wave at a time, in `controller/rollout/waves.py`.
 import re
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.gateway import holds_token
 from modelendpoint.api.names import WAVE_ANNOTATION, copy_name
 from modelendpoint.api.spec import Rollout
 from modelendpoint.api.status import route_of
@@ -55,6 +56,8 @@ def revision_to_keep(binding: ResolvedBinding, subject: Subject) -> str | None:
         return None
     if held in history:
         return held
+    if binding.through_gateway and holds_token(held):
+        return None  # The gateway no longer accepts that token.
     # A restore may lose the history, but a copy's name still says which endpoint it belongs to.
     record = record_of(template)
     return held if record and record.pinned_secret == copy_name(binding.source.key.name, held) else None

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import os
 import socket
 import ssl
 import time
@@ -14,6 +15,7 @@ from typing import Self
 import certifi
 import httpx
 
+from modelendpoint.api.reasons import Reason
 from modelendpoint.harness.base import ConfigError, Connection
 from modelendpoint.harness.registry import HARNESSES, profile_of
 from modelendpoint.sniff import bounds, lenient_json
@@ -168,7 +170,21 @@ def _trust(connection: Connection) -> ssl.SSLContext:
                 f"The CA bundle in {HARNESSES[connection.harness].ca_variable}, {connection.ca_file}, {flaw}.",
                 "Point tls.caBundle at PEM text that starts with -----BEGIN CERTIFICATE-----.",
             ) from None
+    if connection.client_pem:
+        _add_client_certificate(context, connection.client_pem)
     return context
+
+
+def _add_client_certificate(context: ssl.SSLContext, pem: str) -> None:
+    """OpenSSL reads only files, and a key must reach no disk. So it gets one that exists in memory alone."""
+    with os.fdopen(os.memfd_create("client"), "w") as file:
+        file.write(pem)
+        file.flush()
+        try:
+            context.load_cert_chain(f"/proc/self/fd/{file.fileno()}", password="")
+        except ssl.SSLError:
+            cause = "The client certificate is not PEM, or its key is encrypted or belongs to another."
+            raise ConfigError(cause, "Store both with `kubectl create secret tls`.", Reason.SECRET_INVALID) from None
 
 
 def _location(response: httpx.Response) -> httpx.URL | None:

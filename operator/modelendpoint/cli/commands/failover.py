@@ -25,7 +25,9 @@ Examples:
 @options.output("text", "json")
 @cluster_command
 async def command(name: str, undo: bool, wait: bool, seconds: float, output: str, access: options.Access) -> None:
-    """Move an endpoint's workloads to its spec.fallback now, and keep them there until --undo. Their pods roll.
+    """Move an endpoint's workloads to its spec.fallback now, and keep them there until --undo.
+
+    Pods with the key roll. Those with a token stay, and the gateway sends their requests to the fallback.
 
     The fallback is sniffed first, unless it has passed in the last minute. Nothing moves to a fallback that is missing,
     suspended or down, nor back to an endpoint that is not Serving.

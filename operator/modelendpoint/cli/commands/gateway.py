@@ -38,7 +38,7 @@ def command(
     It reads the file again when that changes, and fails no request over it.
 
     \b
-    Example:
+    Examples:
       modelendpoint gateway --config /etc/gateway/config.json --http-address :8080
     """
     logs.configure("info")

@@ -4,17 +4,17 @@ from collections import defaultdict
 from urllib.parse import urlsplit
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.gateway import holds_token
 from modelendpoint.api.status import status_of
 from modelendpoint.cli.cluster.client import items_if_allowed
 from modelendpoint.cli.egress.policies import Backend, Destination, blocking_policies
 from modelendpoint.kube.client import ApiError, Kube
-from modelendpoint.kube.resources import Resource
+from modelendpoint.kube.resources import SERVICES, Resource
 from modelendpoint.projection.kinds import Kind, template_of
-from modelendpoint.projection.record import record_of
+from modelendpoint.projection.record import record_of, revision_of
 from modelendpoint.projection.sharing import endpoint_of
 
 POLICIES = Resource("networking.k8s.io/v1", "networkpolicies")
-SERVICES = Resource("v1", "services")
 ENDPOINT_SLICES = Resource("discovery.k8s.io/v1", "endpointslices")
 
 
@@ -29,7 +29,7 @@ class Egress:
     async def warnings(self, kind: Kind, workload: Json, endpoints: list[Json]) -> list[str]:
         """One for each endpoint whose route the workload's pods cannot reach.
 
-        A tenant may read no endpoint. Without `endpoints`, the route is the one in the workload's own env.
+        A tenant may read no endpoint. Without `endpoints`, or with a token, the route is the one in its own env.
         """
         namespace = workload["metadata"]["namespace"]
         if namespace not in self._policies:
@@ -38,7 +38,9 @@ class Egress:
             return []
         warnings, destinations = [], self._destinations[namespace]
         routes = {endpoint["metadata"]["name"]: _url_of(endpoint) for endpoint in endpoints}
-        for name, url in (routes or _own_route(kind, workload)).items():
+        if not routes or holds_token(revision_of(template_of(kind, workload))):
+            routes = _own_route(kind, workload)
+        for name, url in routes.items():
             if url not in destinations:
                 destinations[url] = await _destination(self._kube, url, namespace)
             if blocking := blocking_policies(self._policies[namespace], kind, workload, destinations[url]):

@@ -93,14 +93,14 @@ def _for_harness(found: Found, harness: str | None) -> ModelEndpoint:
 
 async def _route(endpoint: ModelEndpoint, sources: Sources, ca_file: Path) -> Connection | Verdict:
     """What to sniff, or why that cannot be done."""
-    if tls := endpoint.spec.tls:
+    if ca_bundle := endpoint.spec.ca_bundle:
         try:
-            bundle = await sources.read("ConfigMap", tls.ca_bundle.config_map_key_ref, endpoint.metadata.namespace)
+            bundle = await sources.read("ConfigMap", ca_bundle.config_map_key_ref, endpoint.metadata.namespace)
         except Failure as failure:
             return Verdict(Reason.CA_BUNDLE_NOT_FOUND, failure.message, "Create the ConfigMap, or add it with -f.")
         await asyncio.to_thread(ca_file.write_bytes, bundle.encode())
     try:
-        return await connection_of(endpoint, sources, str(ca_file) if tls else None)
+        return await connection_of(endpoint, sources, str(ca_file) if ca_bundle else None)
     except ConfigError as error:
         return Verdict.of_config_error(error)
 

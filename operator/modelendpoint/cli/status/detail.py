@@ -97,6 +97,9 @@ def _print_times(status: Status, now: datetime) -> None:
         field("Verified", f"revision {status.verified.revision}, {relative(status.verified.time, now)}")
     if status.verified and status.verified.pinned_secret:
         field("Pinned", f"in Secret {status.verified.pinned_secret}")
+    if gateway := status.gateway:
+        fallback = f", and fails over to {gateway.fallback}" if gateway.fallback else ""
+        field("Gateway", f"Service {gateway.name} serves {len(gateway.namespaces)} of the namespaces{fallback}")
     if status.last_pass:
         field("Passed", f"last {relative(status.last_pass.time, now)}")
     if status.next_sniff_time:
@@ -127,6 +130,8 @@ def _print_workloads(status: Status, shut_off: list[str]) -> None:
     heading("Workloads")
     for workload in status.workloads:
         line = f"{title_of(workload)} ({workload.reason})"
+        if status.gateway and workload.delivery:
+            line += ", through the gateway" if workload.delivery == "gateway" else ", direct"
         if workload.message:
             line += f": {workload.message}"
         click.echo("  " + marked(_GOOD_WORKLOAD.get(workload.reason, False), line))

@@ -5,6 +5,7 @@ from datetime import datetime
 import click
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.gateway import delivery_of
 from modelendpoint.api.names import ENDPOINT_LABEL, FIELD_MANAGER
 from modelendpoint.api.reasons import WorkloadReason
 from modelendpoint.api.status import Status, status_of
@@ -55,6 +56,7 @@ async def describe(kube: Kube, ref: WorkloadRef) -> Json:
         "model": record and record.route.model,
         "baseURL": record and record.route.base_url,
         "pinnedSecret": record and record.pinned_secret,
+        "delivery": record and delivery_of(record.revision),
         "reason": state[0],
         "message": state[1],
         "outage": outage,

@@ -131,7 +131,7 @@ def _lineage(file: str) -> set[Path]:
 
 def _config_of(spec: Spec) -> Config:
     """The config that a spec will give once it is verified."""
-    return Config(revision="unverified", env=render(spec), ca_bundle=spec.tls.ca_bundle if spec.tls else None)
+    return Config(revision="unverified", env=render(spec), ca_bundle=spec.ca_bundle)
 
 
 def _is_patch(document: Document, kind: Kind | None) -> bool:

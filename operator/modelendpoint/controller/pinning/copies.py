@@ -7,19 +7,22 @@ from typing import Literal, NamedTuple
 from weakref import WeakValueDictionary
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.gateway import holds_token
 from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.reasons import Reason
 from modelendpoint.controller.pinning.copy import Data, claimed_endpoint, endpoint_of_copy, manifest
+from modelendpoint.controller.pinning.tokens import token_data
 from modelendpoint.controller.runtime.cache import version_of
 from modelendpoint.controller.runtime.keys import ObjectKey
 from modelendpoint.controller.runtime.observer import Observer
+from modelendpoint.harness.registry import HARNESSES
 from modelendpoint.kube.client import ApiError, Kube
 from modelendpoint.kube.resources import SECRETS
 
 log = logging.getLogger(__name__)
 
 PIN_RETRY_SECONDS = 15
-User = Literal["sniffs", "workloads"]
+User = Literal["sniffs", "workloads", "gateway"]
 
 
 class PinFailure(NamedTuple):
@@ -67,6 +70,18 @@ class Copies:
             fix = "Delete it, and restart any pod that has read it: the operator never overwrites a Secret."
             return PinFailure(Reason.COPY_MISMATCH, f"Secret {at.name} is not the copy that the operator made. {fix}")
         return None
+
+    async def provide_token(self, endpoint: EndpointKey, at: ObjectKey, harness: str) -> PinFailure | None:
+        """A token's Secret is made and deleted like a copy, but each namespace has a value of its own."""
+        if at in self._observer.cache and await self.check(at):
+            return await self.provide(endpoint, at)
+        public = HARNESSES[harness].ca_replaces_public
+        return await self.provide(endpoint, at, token_data(self._key, endpoint, at, with_public_authorities=public))
+
+    async def data_of(self, endpoint: EndpointKey, at: ObjectKey) -> Data | None:
+        """None unless the Secret is there, and is ours."""
+        secret = await self._kube.get(at.path)
+        return secret["data"] if secret and endpoint_of_copy(self._key, at, secret) == endpoint else None
 
     async def check(self, at: ObjectKey) -> Checked | None:
         """None if there is no such Secret."""
@@ -135,8 +150,7 @@ class Copies:
 
     async def _data_at_home(self, endpoint: EndpointKey, at: ObjectKey) -> Data | None:
         home = at._replace(namespace=endpoint.namespace)
-        secret = await self._kube.get(home.path) if home != at else None
-        return secret["data"] if secret and endpoint_of_copy(self._key, home, secret) == endpoint else None
+        return await self.data_of(endpoint, home) if home != at and not holds_token(at.name) else None
 
     def _note(self, at: ObjectKey, secret: Json | None) -> Checked | None:
         if secret is None:

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import NamedTuple, Self
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.gateway import delivery_of
 from modelendpoint.api.names import RECORD_ANNOTATION
 from modelendpoint.api.reasons import WorkloadReason
 from modelendpoint.api.status import Status
@@ -121,13 +122,15 @@ def _state(kind: Kind, result: PatchResult, binding: ResolvedBinding) -> Workloa
     # A workload that bypasses the config still has it, so only its reason differs: a rollout counts it as synced.
     obstacle = result.obstacle or (Obstacle(WorkloadReason.CONFIG_BYPASSED, bypass) if bypass else None)
     warnings = [*other_warnings(kind, stored), *filter(None, [bypass if result.obstacle else None, result.warning])]
+    revision = (revision_of(template_of(kind, stored)) or "")[:MAX_REVISION] or None
     return WorkloadState(
         kind=kind.name,
         name=stored["metadata"]["name"],
         namespace=binding.tenant,
         reason=obstacle.reason if obstacle else WorkloadReason.SYNCED,
         message=obstacle.message[:MAX_MESSAGE] if obstacle else None,
-        revision=(revision_of(template_of(kind, stored)) or "")[:MAX_REVISION] or None,
+        revision=revision,
+        delivery=revision and delivery_of(revision),
         warnings=warnings or None,
     )
 

@@ -6,6 +6,7 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.gateway import holds_token
 from modelendpoint.api.reasons import Reason, WorkloadReason
 from modelendpoint.controller.pinning.copies import PIN_RETRY_SECONDS, Copies
 from modelendpoint.controller.rollout.alteration import alteration
@@ -109,7 +110,10 @@ class Patcher:
         at = ObjectKey(SECRETS, binding.namespace, name)
         self._observer.follow(binding.endpoint.key, at)
         self._copies.add_use(binding.endpoint.key, "workloads", at)
-        failure = await self._copies.provide(binding.source.key, at)
+        if holds_token(name):
+            failure = await self._copies.provide_token(binding.source.key, at, binding.source.harness)
+        else:
+            failure = await self._copies.provide(binding.source.key, at)
         seen = SeenCopy(at, self._observer.cache.version(at))
         if failure is None:
             return seen, None

@@ -32,6 +32,8 @@ def summarised(
     observed = [seen for group in groups for seen in group.observed.values()]
     counted, aside = ([seen.state for seen in observed if seen.listed_only == flag] for flag in (False, True))
     rolling = {title: why for group in groups for title, why in _causes(group).items()}
+    if status.gateway and status.gateway.updating:
+        rolling[f"Deployment {status.gateway.name}"] = "The gateway's pods are being replaced."
     finding = rolled_out(home, rolling, stale_pods)
     if finding.reason == WorkloadReason.ROLLING:
         finding = _stalled(groups) or finding

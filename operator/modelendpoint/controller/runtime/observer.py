@@ -13,8 +13,7 @@ from modelendpoint.controller.runtime.keys import ObjectKey, Scope
 from modelendpoint.controller.runtime.limiter import SizeLimiter
 from modelendpoint.controller.runtime.queue import WorkQueue
 from modelendpoint.controller.runtime.snapshot import (
-    SNIFF_JOBS,
-    SNIFF_PODS,
+    OURS,
     WORKLOADS,
     Snapshot,
     our_annotations,
@@ -26,12 +25,15 @@ from modelendpoint.projection.kinds import labels_of
 from modelendpoint.projection.sharing import Labels
 
 # The cached resources, each with the label that names its endpoint. Only objects with that label are watched.
-CACHED = dict.fromkeys([SNIFF_JOBS, SNIFF_PODS], names.SNIFF_OF_LABEL) | dict.fromkeys(WORKLOADS, names.ENDPOINT_LABEL)
+CACHED = OURS | dict.fromkeys(WORKLOADS, names.ENDPOINT_LABEL)
 
 # An apply often changes many workloads, and the webhook has usually configured them, so one reconcile serves all.
 APPLY_SECONDS = 0.25
 # A rollout changes a workload's status many times, so those changes are batched for longer.
 PROGRESS_SECONDS = 1
+
+# To follow this is to follow every namespace.
+ANY_NAMESPACE = ObjectKey(NAMESPACES, "", "")
 
 # An endpoint to reconcile, or a workload that may have lost its label.
 Work = EndpointKey | ObjectKey
@@ -52,11 +54,12 @@ class Observer:
         self._written: dict[EndpointKey, int] = {}
         self._followers: defaultdict[ObjectKey, set[EndpointKey]] = defaultdict(set)
         self.namespaces: dict[str, SeenNamespace] = {}
-        """The namespaces that an endpoint follows."""
+        self._listed_namespaces: set[str] = set()
 
     def endpoint_gone(self, endpoint: EndpointKey) -> None:
         self.endpoint_reads(endpoint, set())
         del self._reads[endpoint]
+        self._followers[ANY_NAMESPACE].discard(endpoint)
 
     def endpoint_reads(self, endpoint: EndpointKey, objects: set[ObjectKey]) -> None:
         """Call this before reading them, or a change in between would go unnoticed."""
@@ -102,6 +105,8 @@ class Observer:
         """`listed_at` is the version of the list that holds the object, if it comes from one."""
         key, version = snapshot.key, snapshot.version
         if key.resource == NAMESPACES:
+            if listed_at:
+                self._listed_namespaces.add(key.name)
             self._saw_namespace(key, None if deleted else SeenNamespace(version, labels_of(snapshot.summary)))
             return
         concerned = set(self._readers.get(key, ()))
@@ -128,6 +133,12 @@ class Observer:
         """A list shows a deletion only by leaving the object out, so deletions are found once it has ended."""
         for key in self.cache.end_list(scope, version):
             self.lost(key)
+        if scope.resource == NAMESPACES:
+            listed, self._listed_namespaces = self._listed_namespaces, set()
+            for name in [
+                name for name, seen in self.namespaces.items() if name not in listed and seen.version < version
+            ]:
+                self._saw_namespace(ObjectKey(NAMESPACES, "", name), None)
         if scope.resource not in CACHED:
             for endpoint in self._reads:
                 if scope.namespace in (None, endpoint.namespace):
@@ -146,12 +157,15 @@ class Observer:
 
     def _saw_namespace(self, key: ObjectKey, seen: SeenNamespace | None) -> None:
         old = self.namespaces.get(key.name)
+        if old and seen and old.version >= seen.version:
+            return
         if seen is None:
             self.namespaces.pop(key.name, None)
             self.lost(key)
-        elif key in self._followers and not (old and old.version >= seen.version):
+        else:
             self.namespaces[key.name] = seen
-            for endpoint in self._followers[key] if old and old.labels != seen.labels else ():
+        if not (old and seen and old.labels == seen.labels):
+            for endpoint in self._followers[ANY_NAMESPACE].union(self._followers.get(key, ()) if old else ()):
                 self.queue.add(endpoint)
 
     def _update(self, endpoint: EndpointKey, snapshot: Snapshot) -> None:

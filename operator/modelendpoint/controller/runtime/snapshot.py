@@ -9,14 +9,16 @@ from modelendpoint.api import names
 from modelendpoint.api.base import Json
 from modelendpoint.api.names import EndpointKey
 from modelendpoint.controller.runtime.keys import ObjectKey
-from modelendpoint.kube.resources import JOBS, NAMESPACES, PODS, SECRETS, Resource
+from modelendpoint.kube.resources import DEPLOYMENTS, JOBS, NAMESPACES, PODS, SECRETS, Resource
 from modelendpoint.projection.jobs_and_pods import is_over
 from modelendpoint.projection.kinds import KINDS, Kind, annotations_of, labels_of, template_of, with_template
 from modelendpoint.projection.ownership import is_served_by_parent
 from modelendpoint.projection.sharing import endpoint_of
 
 WORKLOADS = {Resource(kind.api_version, kind.plural): kind for kind in KINDS}
-SNIFF_JOBS, SNIFF_PODS = JOBS._replace(part="sniffs"), PODS._replace(part="sniffs")
+SNIFF_JOBS, SNIFF_PODS, GATEWAYS = (resource._replace(part="ours") for resource in (JOBS, PODS, DEPLOYMENTS))
+# What the operator runs itself, each with the label that names its endpoint.
+OURS = {SNIFF_JOBS: names.SNIFF_OF_LABEL, SNIFF_PODS: names.SNIFF_OF_LABEL, GATEWAYS: names.GATEWAY_OF_LABEL}
 
 # A larger workload is read from the API server each time that it has to be checked.
 MAX_WHOLE_BYTES = 32 * 1024
@@ -53,8 +55,8 @@ def snapshot_of(resource: Resource, obj: Json) -> Snapshot:
     bare = Snapshot(key, int(version), None, {"metadata": {"resourceVersion": version}})
     if kind := WORKLOADS.get(resource):
         return _of_workload(bare, kind, obj)
-    if resource in (SNIFF_JOBS, SNIFF_PODS) and (name := labels_of(obj).get(names.SNIFF_OF_LABEL)):
-        return bare._replace(endpoint=EndpointKey(key.namespace, name), summary=_sniff_summary(obj))
+    if resource in OURS and (name := labels_of(obj).get(OURS[resource])):
+        return bare._replace(endpoint=EndpointKey(key.namespace, name), summary=_summary_of_ours(obj))
     if resource == SECRETS and names.is_copy_name(key.name):
         # The annotation is only a hint, until the copy's digest has been checked.
         namespace, _, name = annotations_of(obj).get(names.COPY_OF_ANNOTATION, "")[:MAX_VALUE_CHARACTERS].partition("/")
@@ -100,8 +102,8 @@ def _workload_summary(kind: Kind, workload: Json) -> Json:
     return summary
 
 
-def _sniff_summary(obj: Json) -> Json:
-    """Anyone who can create a Job or a Pod can give it the label of a sniff."""
+def _summary_of_ours(obj: Json) -> Json:
+    """Anyone who can create such an object can give it our label."""
     metadata = _metadata_summary(obj)
     if controllers := [owner for owner in obj["metadata"].get("ownerReferences", []) if owner.get("controller")]:
         metadata["ownerReferences"] = [_limited(controllers[0]) | {"uid": controllers[0]["uid"][:MAX_VALUE_CHARACTERS]}]

@@ -19,6 +19,8 @@ from modelendpoint.api.spec import LifecycleSettings, Spec
 from modelendpoint.api.status import Status
 from modelendpoint.projection.resolved import EndpointState
 
+MAX_ROTATION = 64
+
 
 class Blocker(NamedTuple):
     """Why there is nothing to sniff."""
@@ -88,6 +90,8 @@ class Endpoint:
     confirmed_revision: str
     failover_by_hand: bool
     undone_failover: str
+    token_rotations: dict[str, str]
+    """By namespace."""
     status: Status
     state: EndpointState
     """What its workloads depend on, with the status as it is stored."""
@@ -112,6 +116,11 @@ class Endpoint:
             confirmed_revision=annotations.get(names.CONFIRM_KEY, ""),
             failover_by_hand=annotations.get(names.FAILOVER) == "true",
             undone_failover=annotations.get(names.UNDO_FAILOVER, ""),
+            token_rotations={
+                name.removeprefix(names.ROTATE_TOKEN_PREFIX): value[:MAX_ROTATION]
+                for name, value in annotations.items()
+                if name.startswith(names.ROTATE_TOKEN_PREFIX) and value
+            },
             status=state.status or Status(),
             state=state,
             protocol=declared_protocol(stored["spec"]),

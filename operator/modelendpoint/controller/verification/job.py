@@ -13,6 +13,7 @@ from kubernetes.utils import parse_quantity
 from modelendpoint.api import duration, names
 from modelendpoint.api.base import Json
 from modelendpoint.api.config import Config
+from modelendpoint.api.gateway import holds_token
 from modelendpoint.controller.runtime.settings import Proxy, SniffDefaults
 from modelendpoint.controller.verification.facts import Endpoint
 from modelendpoint.controller.verification.outcome import CONTAINER, START_SECONDS
@@ -25,7 +26,7 @@ _BUILT_IN_POD: Json = {"resources": {"requests": {"cpu": "50m", "memory": "64Mi"
 
 
 def job_manifest(endpoint: Endpoint, sniff: NextSniff, image: str, defaults: SniffDefaults) -> Json:
-    pod = reduce(_on_top, [defaults.pod.to_json(), sniff.settings.pod.to_json()], _BUILT_IN_POD)
+    pod = reduce(on_top, [defaults.pod.to_json(), sniff.settings.pod.to_json()], _BUILT_IN_POD)
     labels = {names.ROLE_LABEL: "sniff", names.SNIFF_OF_LABEL: endpoint.key.name}
     owner = {"apiVersion": names.API_VERSION, "kind": names.KIND, "name": endpoint.key.name, "uid": endpoint.uid}
     text = _TEMPLATE.render(
@@ -44,7 +45,7 @@ def job_manifest(endpoint: Endpoint, sniff: NextSniff, image: str, defaults: Sni
         container=CONTAINER,
         image=image,
         arguments=_arguments(sniff),
-        env=[*sniff.config.env, *_proxy_env(defaults.proxy)],
+        env=[*sniff.config.env, *([] if holds_token(sniff.config.revision) else proxy_env(defaults.proxy))],
         volumes=ca_volumes(sniff.config.ca_bundle, sniff.config.pinned_secret),
         mounts=ca_mounts(sniff.config.ca_bundle),
     )
@@ -66,7 +67,7 @@ def _arguments(sniff: NextSniff) -> list[str]:
     return ["sniff", f"--{sniff.depth}", *(word for option, value in options if value for word in (option, value))]
 
 
-def _on_top(base: Json, over: Json) -> Json:
+def on_top(base: Json, over: Json) -> Json:
     """Where a request and a limit from two layers contradict each other, the upper layer's sets both."""
     pod: Json = _merged(base, over)
     requests, limits, own = pod["resources"]["requests"], pod["resources"]["limits"], over["resources"]
@@ -86,5 +87,5 @@ def _merged(base: Any, over: Any) -> Any:
     return base + [item for item in over if item not in base] if isinstance(base, list) else over
 
 
-def _proxy_env(proxy: Proxy) -> list[Json]:
+def proxy_env(proxy: Proxy) -> list[Json]:
     return [{"name": name.upper(), "value": escape(value)} for name, value in proxy if value]

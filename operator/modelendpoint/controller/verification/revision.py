@@ -18,6 +18,7 @@ from modelendpoint.api.spec import KeyRef, Route, Spec
 from modelendpoint.api.status import route_of
 from modelendpoint.controller.pinning.copy import source_env
 from modelendpoint.controller.verification.facts import Blocker, Endpoint
+from modelendpoint.harness.gateway_only import PEM_VARIABLES
 from modelendpoint.harness.registry import HARNESSES
 from modelendpoint.harness.render import render
 from modelendpoint.harness.resolve import secret_refs
@@ -60,7 +61,7 @@ def draft(endpoint: Endpoint, key: bytes) -> Drafts:
     if verified and verified.revision == digest:
         # As stored, not as this release would render it.
         return Drafts(verified, verified, is_inherited)
-    declared = Config(revision=digest, env=render(spec), ca_bundle=spec.tls and spec.tls.ca_bundle)
+    declared = Config(revision=digest, env=render(spec), ca_bundle=spec.ca_bundle)
     return Drafts(declared, verified, is_inherited)
 
 
@@ -70,8 +71,9 @@ def complete(config: Config | Blocker, contents: Contents, key: bytes, namespace
     # To a harness that trims a value's end, a final newline is no change in what it sends.
     harness = HARNESSES.get(config.route.harness)
     values, trims = {}, harness and harness.trims_secrets
+    pem_refs = secret_refs([entry for entry in config.env if entry["name"] in PEM_VARIABLES])
     for kind, ref in _references(config):
-        value = _value(kind, ref, contents)
+        value = _value(kind, ref, contents, is_pem=ref in pem_refs)
         if isinstance(value, Blocker):
             return value
         values[source_name(kind, ref)] = value.rstrip(_BLANKS) if trims else value
@@ -110,7 +112,7 @@ def _references(config: Config) -> list[tuple[str, KeyRef]]:
     return [("Secret", ref) for ref in secret_refs(config.env)] + bundle
 
 
-def _value(kind: str, ref: KeyRef, contents: Contents) -> str | Blocker:
+def _value(kind: str, ref: KeyRef, contents: Contents, *, is_pem: bool) -> str | Blocker:
     data, is_secret = contents.get(Source(kind, ref.name)), kind == "Secret"
     not_found = Reason.SECRET_NOT_FOUND if is_secret else Reason.CA_BUNDLE_NOT_FOUND
     if data is None:
@@ -120,6 +122,8 @@ def _value(kind: str, ref: KeyRef, contents: Contents) -> str | Blocker:
         # Its other keys are not listed: a credential is sometimes stored as a key's name by mistake.
         fix = f"Add it, or name one that `kubectl describe {kind.lower()}` lists."
         return Blocker(not_found, f"{kind} {ref.name} has no key {ref.key}. {fix}")
+    if is_pem:
+        return data[ref.key]  # The sniff says what is wrong with it.
     return _credential(ref, data[ref.key]) if is_secret else _certificates(ref, data[ref.key])
 
 

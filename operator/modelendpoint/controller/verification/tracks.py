@@ -148,6 +148,10 @@ def job_name(endpoint: Endpoint, tracked: Tracked, depth: Depth) -> str:
     sniff = [track.revision, track.settings, track.since.timestamp(), track.sniffs, _request(endpoint, track)]
     if depth == "deep":
         sniff += [depth, tracked.deep_request]
+    return job_called(endpoint, *sniff)
+
+
+def job_called(endpoint: Endpoint, *sniff: object) -> str:
     return f"{endpoint.key.name[:40].rstrip('.-')}-sniff-{digest([endpoint.uid, RENDER_VERSION, *sniff])}"
 
 

@@ -1,5 +1,6 @@
 """Verification as the reconciler sees it: read what an endpoint refers to, decide, and run the sniffs."""
 
+from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
 
 from modelendpoint.api.base import Json
@@ -22,6 +23,8 @@ from modelendpoint.kube.contents import RESOURCE_OF, contents_of, last_write
 from modelendpoint.kube.endpoints import history_of
 from modelendpoint.kube.resources import ENDPOINTS
 
+Amend = Callable[[Facts, Decision, datetime], Awaitable[Decision]]
+
 
 class Verifier:
     def __init__(self, kube: Kube, observer: Observer, sniffs: Sniffs, copies: Copies, revision_key: bytes) -> None:
@@ -30,9 +33,10 @@ class Verifier:
         self._needs: dict[EndpointKey, Need] = {}
         """By the endpoint that wants to fail over. Each reconcile states the need again, so a restart loses none."""
 
-    async def verify(self, endpoint: Endpoint, now: datetime) -> Decision:
+    async def verify(self, endpoint: Endpoint, now: datetime, amend: Amend) -> Decision:
+        """`amend` may add to the status and to the sniffs, before those ask for their slots."""
         facts = await self._gather(endpoint, now)
-        decision = decide(facts, now)
+        decision = await amend(facts, decide(facts, now), now)
         configs = facts.configs.declared, facts.configs.verified
         if any(isinstance(it, Blocker) and it.reason == Reason.PIN_FAILED for it in configs):
             # No watch tells of a right that was granted, or a quota that was raised.

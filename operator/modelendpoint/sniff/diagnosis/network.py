@@ -28,8 +28,8 @@ NETWORK_FIXES = {
     Network.DROPPED: "Look for a crash in the server's log. If the port speaks TLS, use https:// in baseURL.",
 }
 CLIENT_CERTIFICATE_FIX = (
-    "The harness cannot send a client certificate. Use an address that takes a key alone, or point baseURL at a proxy "
-    "or mesh that presents the certificate."
+    "No harness can send a client certificate, but the gateway can. Set tls.clientCertificate to one that the server "
+    "accepts, or point baseURL at a proxy or mesh that presents it."
 )
 # OpenSSL's words, and the fix.
 TLS_FIXES = (

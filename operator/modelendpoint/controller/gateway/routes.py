@@ -1,0 +1,94 @@
+"""From a verified config to the gateway's two sides: the upstream with the key, and the env with a token. No I/O."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from modelendpoint.api.base import Json, Model
+from modelendpoint.api.config import Config
+from modelendpoint.api.gateway import TOKEN_KEY
+from modelendpoint.api.harnesses import MESSAGES
+from modelendpoint.api.spec import Route
+from modelendpoint.controller.pinning.tokens import derived
+from modelendpoint.gateway.config import Upstream
+from modelendpoint.harness.base import Connection
+from modelendpoint.harness.connection import connection_from_env
+from modelendpoint.harness.entries import CA_FILE
+from modelendpoint.harness.registry import HARNESSES
+from modelendpoint.harness.render import render
+from modelendpoint.harness.resolve import resolve
+
+PORT = 443
+
+
+class Backend(Model):
+    """One route as the gateway reaches it. It holds the key."""
+
+    harness: str
+    protocol: str
+    upstream: Upstream
+    files: dict[str, str]
+    """The certificates that the upstream names."""
+
+    @property
+    def is_https(self) -> bool:
+        return self.upstream.base_url.startswith("https:")
+
+
+class Opened(NamedTuple):
+    """A verified config with the values of its pinned copy: exactly what its sniff sent."""
+
+    connection: Connection
+    backend: Backend
+
+
+def opened(config: Config, values: Mapping[str, str]) -> Opened:
+    """Raises ConfigError, as it may for a revision that was accepted without a pass."""
+    connection = connection_from_env(resolve(config.env, lambda ref: values[ref.key]))
+    secret = {name: value for name, value in connection.headers.items() if name in connection.sources}
+    upstream: Json = {
+        "baseURL": connection.base_url,
+        "model": connection.model,
+        "headers": {name: value for name, value in connection.headers.items() if name not in secret},
+        "secretHeaders": secret,
+        "extraBody": connection.extra_body,
+    }
+    files = {}
+    if bundle := values.get(CA_FILE):
+        files[upstream.setdefault("caFile", _file_name(bundle))] = bundle
+    if pem := connection.client_pem:
+        files[name := _file_name(pem)] = pem
+        upstream["clientCertificate"] = {"certFile": name, "keyFile": name}
+    backend = Backend(
+        harness=connection.harness,
+        protocol=connection.protocol,
+        upstream=Upstream.model_validate(upstream),
+        files=files,
+    )
+    return Opened(connection, backend)
+
+
+def config_for_workloads(key: bytes, route: Opened, host: str) -> Config:
+    """Its revision is the route's id, in which no key and no Secret's name counts. `with_token` completes it."""
+    connection, upstream, plain = route.connection, route.backend.upstream, HARNESSES[route.backend.harness].plain
+    spec: Json = {
+        "harness": connection.harness,
+        "protocol": connection.protocol,
+        "model": connection.model,
+        "limits": {"contextWindow": connection.context_window, "maxTokens": connection.max_tokens},
+        "plainRequests": bool(plain) and plain <= connection.omits,
+    }
+    sent = upstream.base_url, upstream.headers, sorted(upstream.secret_headers), upstream.extra_body
+    route_id = derived(key, "route", host, spec, sent)[:12]
+    origin = f"https://{host}" if route.backend.is_https else f"http://{host}:{PORT}"
+    spec["baseURL"] = f"{origin}/{route_id}" + ("" if connection.protocol == MESSAGES else "/v1")
+    spec["auth"] = {"secretKeyRef": {"name": TOKEN_KEY, "key": TOKEN_KEY}}
+    if route.backend.is_https:
+        # A pinned config reads its bundle from its Secret, so no such ConfigMap is needed.
+        spec["tls"] = {"caBundle": {"configMapKeyRef": {"name": host.partition(".")[0], "key": CA_FILE}}}
+    through = Route.model_validate(spec)
+    return Config(revision=route_id, env=render(through), ca_bundle=through.ca_bundle)
+
+
+def _file_name(pem: str) -> str:
+    return f"{hashlib.sha256(pem.encode()).hexdigest()[:16]}.pem"

@@ -1,0 +1,71 @@
+"""Read what a gateway's config is made of: verified routes with their keys, the tenants, and the tokens in use."""
+
+import base64
+from collections import defaultdict
+from contextlib import suppress
+
+from pydantic import ValidationError
+
+from modelendpoint.api.base import Json
+from modelendpoint.api.gateway import holds_token
+from modelendpoint.api.names import EndpointKey
+from modelendpoint.controller.gateway import manifests, routes
+from modelendpoint.controller.gateway.routes import Backend, Opened
+from modelendpoint.controller.gateway.secret import backends_in
+from modelendpoint.controller.pinning.copies import Copies
+from modelendpoint.controller.runtime.keys import ObjectKey
+from modelendpoint.controller.runtime.observer import ANY_NAMESPACE, Observer
+from modelendpoint.controller.runtime.settings import Settings
+from modelendpoint.harness.base import ConfigError
+from modelendpoint.harness.resolve import secret_refs
+from modelendpoint.kube.client import ApiError, Kube
+from modelendpoint.kube.resources import NAMESPACES, SECRETS
+from modelendpoint.projection.resolved import EndpointState
+from modelendpoint.projection.sharing import selects
+
+
+class Sources:
+    def __init__(self, kube: Kube, observer: Observer, copies: Copies, settings: Settings) -> None:
+        self._kube, self._observer, self._copies, self._settings = kube, observer, copies, settings
+
+    async def verified_route(self, endpoint: EndpointState) -> Opened | None:
+        """None unless its values are pinned, or it has none."""
+        config, data = endpoint.verified, None
+        if config and config.pinned_secret:
+            at = ObjectKey(SECRETS, endpoint.key.namespace, config.pinned_secret)
+            data = await self._copies.data_of(endpoint.key, at)
+        if config is None or (data is None and (config.ca_bundle or secret_refs(config.env))):
+            return None
+        with suppress(ConfigError, ValidationError):
+            return routes.opened(config, {name: base64.b64decode(it).decode() for name, it in (data or {}).items()})
+        return None
+
+    async def loaded_routes(self, endpoint: EndpointKey, deployment: Json | None) -> dict[str, Backend]:
+        name = manifests.secret_of(deployment) if deployment else None
+        data = await self._copies.data_of(endpoint, ObjectKey(SECRETS, endpoint.namespace, name)) if name else None
+        return backends_in(data or {})
+
+    async def routes_in_use(self, endpoint: EndpointKey) -> dict[str, set[str]]:
+        """The namespaces that have a token for each route. A token's Secret is deleted once no pod refers to it."""
+        found = defaultdict(set)
+        for at in self._observer.cache.keys(endpoint, SECRETS):
+            if holds_token(at.name) and (copy := await self._copies.check(at)):
+                self._observer.follow(endpoint, at)
+                if await self._copies.owner(at, copy) == endpoint:
+                    found[at.name.split("-")[-2]].add(at.namespace)
+        return found
+
+    async def namespaces(self, endpoint: EndpointState, follower: EndpointKey) -> list[str]:
+        """Its own, and all that it is shared with. A Job or a Pod needs a valid token from its first moment."""
+        if not endpoint.share:
+            return [endpoint.key.namespace]
+        self._observer.follow(follower, ANY_NAMESPACE)
+        # An operator that is limited to some namespaces has no watch on them.
+        for name in set(self._settings.watch_namespaces) - self._observer.namespaces.keys():
+            try:
+                self._observer.saw(NAMESPACES, await self._kube.request("GET", NAMESPACES.path(name=name)))
+            except ApiError as error:
+                if not error.refused:
+                    raise
+        selected = (name for name, seen in self._observer.namespaces.items() if selects(endpoint.share, seen.labels))
+        return sorted({endpoint.key.namespace, *selected})

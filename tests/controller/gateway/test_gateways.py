@@ -1,0 +1,291 @@
+"""The operator's gateways on a real API server. tests/e2e has their pods at work."""
+
+import base64
+import json
+
+import pytest
+
+from hack.installation import USER
+from hack.process import wait_for
+from modelendpoint.gateway import checks
+from modelendpoint.gateway.config import GatewayConfig
+from modelendpoint.gateway.errors import Rejected
+from tests.cli.running import run
+from tests.controller.tenant import PATIENCE, condition, judge_by_name, verdict
+from tests.sniff.server import MODEL, RouteServer
+from tests.support.manifests import workload
+
+CODEX = {"harness": "codex", "protocol": "openai-responses"}
+
+
+@pytest.fixture
+def owner(tenant):
+    return tenant
+
+
+def share(owner, *teams, name="main", **spec):
+    for team in teams:
+        team.label(llm=owner.namespace)
+    selector = {"namespaceSelector": {"matchLabels": {"llm": owner.namespace}}}
+    return owner.onboard(name, pinSecrets=True, delivery=None, share=selector, **spec)
+
+
+def join(owner, team, **options):
+    team.create(workload(home=owner.namespace, **options))
+    return wait_for(lambda: team.env().get("SH_MODEL") and team.copies() and team.key(), "the token", PATIENCE)
+
+
+def config_of(owner, name="main-gateway"):
+    [volume] = owner.template(name=name)["spec"]["volumes"]
+    data = owner.api.get(owner.core("secrets", volume["secret"]["secretName"]))["data"]
+    return GatewayConfig.model_validate_json(base64.b64decode(data["config.json"]))
+
+
+def upstreams_for(owner, team):
+    """The URL and key of each upstream to which the gateway would send the team's requests."""
+    config, path = config_of(owner), "/" + team.env()["SH_MODEL_BASE_URL"].split("/", 3)[3]
+    try:
+        tenant = checks.tenant_of(config, {"x-api-key": team.key()})
+        upstreams = checks.target_of(config, "GET", f"{path}/models").route.upstreams
+    except Rejected:
+        return []
+    return [(it.model, *it.credentials) for it in upstreams if tenant in it.tenants]
+
+
+def secrets_in(team):
+    values = (value for secret in team.api.list(team.core("secrets")) for value in secret["data"].values())
+    return b" ".join(map(base64.b64decode, values)).decode()
+
+
+def test_a_tenant_gets_a_token_and_the_owners_moca_the_key(rig, owner):
+    team = rig.tenant()
+    status = share(owner, team, headers={"X-Team": {"value": "{namespace}"}})
+    owner.create(workload())
+    token = join(owner, team)
+
+    assert [env["SH_MODEL_BASE_URL"].split("/")[2] for env in owner.sniffs] == [
+        f"{owner.namespace}.invalid",
+        f"main-gateway.{owner.namespace}.svc:443",
+    ]
+    assert (owner.key(), upstreams_for(owner, team), token in secrets_in(team)) == ("key-1", [("good", "key-1")], True)
+    assert "key-1" not in secrets_in(team) + json.dumps([team.template(), status])
+    assert owner.api.find(owner.core("services", "main-gateway"))
+    assert owner.api.find(f"/apis/policy/v1/namespaces/{owner.namespace}/poddisruptionbudgets/main-gateway")
+    listed = {state.get("namespace"): state["delivery"] for state in owner.wait_synced(count=2)["workloads"]}
+    assert listed == {None: "direct", team.namespace: "gateway"}
+    assert (
+        "(Synced), through the gateway"
+        in run("status main -n", owner.namespace, "--kubeconfig", owner.cluster.kubeconfig).stdout
+    )
+
+
+def test_a_new_key_a_revocation_and_a_rotation_touch_no_other_tenant(rig, owner):
+    stays, leaves, leaks = rig.tenant(), rig.tenant(), rig.tenant()
+    share(owner, stays, leaves, leaks)
+    tokens = [join(owner, team) for team in (stays, leaves, leaks)]
+    assert len(set(tokens)) == 3
+
+    owner.secret("key-2", name="renamed")
+    owner.edit(auth={"secretKeyRef": {"name": "renamed", "key": "token"}})
+    wait_for(lambda: upstreams_for(owner, stays) == [("good", "key-2")], "the new key", PATIENCE)
+    leaves.label(llm=None)
+    said = run(
+        "rotate-token", f"{owner.namespace}/main", "--tenant", leaks.namespace, "--kubeconfig", owner.cluster.kubeconfig
+    )
+
+    assert "Jobs and Pods that are running there will fail" in said.stderr
+    wait_for(lambda: leaks.replica_sets() == 2, "the roll", PATIENCE)
+    owner.api.patch(owner.path("ModelEndpoint", "main"), {"metadata": {"annotations": None}})
+    owner.settle()
+    for token in tokens[1:]:
+        with pytest.raises(Rejected):
+            checks.tenant_of(config_of(owner), {"x-api-key": token})
+    assert [upstreams_for(owner, team) for team in (stays, leaks)] == [[("good", "key-2")]] * 2
+    assert (stays.replica_sets(), stays.key(), leaks.replica_sets(), leaves.copies()) == (1, tokens[0], 2, [])
+
+
+def test_a_workload_that_waits_for_its_wave_keeps_its_route(rig, owner):
+    team = rig.tenant()
+    share(owner, team)
+    team.create(workload(name="canary", home=owner.namespace, annotations={"wave": "0"}))
+    join(owner, team, annotations={"wave": "1"})
+    team.api.patch(team.path("Deployment", "canary"), {"spec": {"replicas": 1}})
+
+    owner.edit(model="newer")
+
+    team.wait_env("SH_MODEL", "newer", name="canary")
+    assert (team.env()["SH_MODEL"], upstreams_for(owner, team)) == ("good", [("good", "key-1")])
+    team.api.delete(team.path("Deployment", "canary"))
+    owner.annotate("release-revision", owner.settle()["gateway"]["config"]["revision"])
+    team.wait_env("SH_MODEL", "newer")
+    wait_for(lambda: len(config_of(owner).routes) == 1, "the old route to go", PATIENCE)
+
+
+def test_a_failover_moves_no_workload_and_serves_only_those_who_share_the_fallback(rig, owner):
+    both, one = rig.tenant(), rig.tenant()
+    both.label(spare="yes")
+    owner.secret("key-spare", name="spare")
+    spare = {"auth": {"secretKeyRef": {"name": "spare", "key": "token"}}, "limits": {"contextWindow": 65536}}
+    owner.endpoint(
+        "spare", model="other", pinSecrets=True, share={"namespaceSelector": {"matchLabels": {"spare": "yes"}}}, **spare
+    )
+    owner.wait("Ready", "Verified", "spare")
+    status = share(owner, both, one, fallback={"name": "spare"})
+    for team in (both, one):
+        join(owner, team)
+    assert upstreams_for(owner, both) == [("good", "key-1"), ("other", "key-spare")]
+    assert [warning["reason"] for warning in status["warnings"]] == ["FallbackWindowSmaller"]
+
+    owner.annotate("failover", "true")
+
+    wait_for(lambda: upstreams_for(owner, both)[0] == ("other", "key-spare"), "the fallback to go first", PATIENCE)
+    owner.wait_synced(count=2)
+    assert (upstreams_for(owner, one), both.replica_sets(), one.replica_sets()) == ([("good", "key-1")], 1, 1)
+    assert "key-" not in secrets_in(both)
+
+    owner.judge = lambda env: verdict("Unavailable" if env["SH_MODEL"] == "good" else "Verified")
+    wait_for(lambda: condition(owner.resniff(), "Serving")["status"] == "False", "the outage", PATIENCE)
+    assert "is not serving" in one.wait_event("NotServing")
+    assert both.api.list(both.core("events"), fieldSelector="reason=NotServing") == []
+
+
+def test_a_sniff_that_fails_through_the_gateway_holds_only_its_workloads(rig, owner):
+    team = rig.tenant()
+    team.label(llm="yes")
+    owner.judge = lambda env: verdict("Unreachable") if ".svc" in env["SH_MODEL_BASE_URL"] else judge_by_name(env)
+    owner.secret("key-1")
+    owner.endpoint(pinSecrets=True, delivery=None, share={"namespaceSelector": {"matchLabels": {"llm": "yes"}}})
+    owner.create(workload())
+    team.create(workload(home=owner.namespace))
+
+    status = owner.wait("Ready", "GatewayUnavailable")
+
+    owner.wait_env("SH_MODEL", "good")
+    assert (condition(status, "Serving")["status"], "SH_MODEL" in team.env(), team.copies()) == ("True", False, [])
+    owner.judge = judge_by_name
+    team.wait_env("SH_MODEL", "good")
+
+
+def test_it_outlives_its_endpoint_while_a_workload_uses_it(rig, owner):
+    team = rig.tenant()
+    share(owner, team)
+    join(owner, team)
+    gateway = owner.api.get(owner.path("Deployment", "main-gateway"))["metadata"]["uid"]
+
+    owner.api.delete(owner.path("ModelEndpoint", "main"))
+    share(owner, team)
+
+    owner.wait_synced()
+    assert owner.api.get(owner.path("Deployment", "main-gateway"))["metadata"]["uid"] == gateway
+    assert (team.replica_sets(), upstreams_for(owner, team)) == (1, [("good", "key-1")])
+    owner.api.delete(owner.path("ModelEndpoint", "main"))
+    team.api.delete(team.path("Deployment", "harness"))
+    wait_for(lambda: not owner.api.list(owner.core("services")) and not owner.copies(), "all to go", PATIENCE)
+
+
+@pytest.mark.parametrize("name", ["main", "qwen2.5", "70b"])
+def test_a_name_that_is_taken_or_invalid_gives_way(owner, name):
+    theirs = {"metadata": {"name": "main-gateway"}, "spec": {"ports": [{"port": 80}]}}
+    before = owner.api.create(owner.core("services"), theirs)
+
+    status = owner.onboard(name, pinSecrets=True, delivery="gateway")
+
+    assert status["gateway"]["name"].startswith("gateway-")
+    assert owner.api.get(owner.core("services", "main-gateway")) == before
+
+
+@pytest.mark.parametrize("abroad", [True, False], ids=["a tenant", "a coding agent"])
+def test_a_restore_without_the_status_moves_nobody_until_the_spec_says_so(rig, owner, abroad):
+    team, spec = (rig.tenant(), {"share": {"namespaceSelector": {}}}) if abroad else (owner, CODEX)
+    owner.judge = lambda _: verdict()
+    owner.onboard(pinSecrets=True, **spec)
+    team.create(workload(home=owner.namespace if abroad else None))
+    owner.wait_synced()
+
+    owner.api.delete(owner.path("ModelEndpoint", "main"))
+    status = owner.onboard(pinSecrets=True, delivery=None, **spec)
+
+    assert ([warning["reason"] for warning in status["warnings"]], "gateway" in status) == (["DirectDelivery"], False)
+    assert (owner.wait_synced()["workloads"][0]["delivery"], team.replica_sets()) == ("direct", 1)
+    owner.edit(delivery="gateway")
+    owner.wait_status(lambda status: status["workloads"][0]["delivery"] == "gateway")
+    if abroad:
+        wait_for(lambda: "key-1" not in secrets_in(team), "the key to leave", PATIENCE)
+
+
+def test_a_tenant_that_claims_the_keys_revision_is_not_given_the_key(rig, owner):
+    team = rig.tenant()
+    status = share(owner, team)
+    owner.create(workload())
+    owner.wait_synced()
+    copy, forged = status["verified"]["pinnedSecret"], workload(home=owner.namespace)
+    forged["spec"] |= {"template": owner.template(), "paused": True}
+    team.secret("a decoy", name=copy)
+    team.create(forged | {"metadata": {"name": "harness"}})
+    team.api.patch(team.path("Deployment", "harness"), {"metadata": forged["metadata"]})
+    owner.settle()
+
+    team.api.delete(team.core("secrets", copy))
+
+    owner.settle()
+    assert "key-1" not in secrets_in(team)
+
+
+def test_a_proxy_that_would_get_the_gateways_requests_is_named(rig, owner):
+    owner.judge = lambda _: verdict()
+    owner.onboard(pinSecrets=True, delivery=None, **CODEX)
+    proxy = {"HTTP_PROXY": "http://proxy.invalid:3128"}
+    owner.create(workload(env=proxy))
+    assert "NO_PROXY" in condition(owner.wait("WorkloadsSynced", "EnvConflict"), "WorkloadsSynced")["message"]
+
+    owner.kubectl("set", "env", "deployment/harness", "NO_PROXY=.svc")
+
+    owner.wait_synced()
+
+
+def test_settings_that_only_the_gateway_can_apply_reach_it_and_no_workload(owner):
+    owner.judge = lambda _: verdict()
+    pem = {name: f"-----BEGIN {name}-----\nline\n" for name in ("tls.crt", "tls.key")}
+    owner.api.create(owner.core("secrets"), {"metadata": {"name": "mine"}, "stringData": pem})
+    spec = {"harness": "openai-sdk", "extraBody": {"top_k": 5}, "tls": {"clientCertificate": {"secretName": "mine"}}}
+    owner.onboard(pinSecrets=True, delivery=None, baseURL=f"https://{owner.namespace}.invalid/v1", **spec)
+    owner.create(workload())
+    owner.wait_synced()
+
+    [[upstream]] = (route.upstreams for route in config_of(owner).routes.values())
+    assert (upstream.extra_body, bool(upstream.client_certificate)) == ({"top_k": 5}, True)
+    assert owner.env()["OPENAI_BASE_URL"].startswith("https://main-gateway.")
+    assert "GATEWAY_" not in json.dumps(owner.template())
+    token = owner.api.get(owner.core("secrets", owner.env()["OPENAI_API_KEY"].split("/")[0]))["data"]
+    assert base64.b64decode(token["ca.crt"]).count(b"BEGIN CERTIFICATE") > 50, "SSL_CERT_FILE replaces the public ones"
+
+
+def test_the_real_sniff_passes_through_the_real_gateway_with_the_owners_header(owner):
+    owner.judge = None
+    with RouteServer() as server:
+        route = server.add()
+        headers = {"X-Team": {"value": "{namespace}"}}
+        owner.onboard(pinSecrets=True, delivery="gateway", baseURL=f"{route.url}/v1", model=MODEL, headers=headers)
+
+    sent = [(seen.headers["x-team"], seen.headers["authorization"]) for seen in route.posts]
+    assert sent == [("{namespace}", "Bearer key-1")] * 2 + [("modelendpoint-sniff", "Bearer key-1")] * 2
+
+
+def test_the_operator_may_create_nothing_but_a_gateways_objects(owner):
+    owner.onboard(pinSecrets=True, delivery="gateway")
+    owner.create(workload(endpoint=None))
+    stored = owner.api.get(owner.path("Deployment", "main-gateway"))
+    twin = {key: stored[key] for key in ("apiVersion", "kind", "spec")}
+    twin["metadata"] = {"name": "twin-gateway", "labels": stored["metadata"]["labels"]}
+
+    def is_allowed(*words, manifest=None):
+        done = owner.kubectl("--as", USER, *words, "--dry-run=server", manifest=manifest, check=False)
+        assert not done.returncode or "ValidatingAdmissionPolicy" in done.stderr, done.stderr
+        return not done.returncode
+
+    assert is_allowed("create", "-f", "-", manifest=twin)
+    twin["spec"]["template"]["spec"]["volumes"].append({"name": "theirs", "secret": {"secretName": "llm"}})
+    assert not is_allowed("create", "-f", "-", manifest=twin)
+    assert not is_allowed("create", "-f", "-", manifest=workload(name="other", endpoint=None))
+    assert not is_allowed("create", "service", "clusterip", "other", "--tcp=80")
+    assert not is_allowed("delete", "deployment", "harness")
