@@ -916,6 +916,9 @@ spec:
                   updating:
                     type: boolean
                     description: Its pods are being replaced, for a new route, key, tenant or certificate.
+                  down:
+                    type: boolean
+                    description: It has served, and now has no ready pod.
                   fallback:
                     type: string
                     description: The endpoint to which it sends a request that the route fails.

@@ -44,7 +44,7 @@ def test_codex_completes_a_tool_call_and_unbinding_leaves_nothing(tenant, host):
     assert f"\n{WORD}\n" in output
     assert KEY not in tenant.template()
     assert tenant.wait_for_reason("Synced", condition="WorkloadsSynced")
-    assert len(tenant.list("replicasets")) == 1
+    assert len(tenant.list("replicasets", labelSelector="app=harness")) == 1
 
     tenant.kubectl("label", "deployment/harness", "modelendpoint.dev/endpoint-")
     wait_for(lambda: "modelendpoint-" not in tenant.template(), "the undo")

@@ -9,6 +9,7 @@ from modelendpoint.api.base import Model
 from modelendpoint.api.config import Config
 from modelendpoint.api.report import Report
 
+PORT = 443
 TOKEN_KEY = "token"
 # It starts the second half of a revision that holds a token. That of a revision with a key is hexadecimal.
 _MARK = "g"
@@ -30,6 +31,8 @@ class GatewayStatus(Model):
     """The name of its Deployment, its Service and its PodDisruptionBudget."""
     updating: bool | None = None
     """Its pods are being replaced, for a new route, key, tenant or certificate."""
+    down: bool | None = None
+    """It has served, and now has no ready pod."""
     fallback: str | None = None
     """The endpoint to which it sends a request that the route fails."""
     config: Config | None = None

@@ -1,13 +1,16 @@
 """Whether a namespace's workloads get the key or a token, and an endpoint's status as those with a token see it."""
 
+from modelendpoint.api.base import Json
 from modelendpoint.api.config import Config
-from modelendpoint.api.gateway import TOKEN_KEY, token_revision
-from modelendpoint.api.harnesses import CAPABILITIES
+from modelendpoint.api.gateway import PORT, TOKEN_KEY, token_revision
+from modelendpoint.api.harnesses import CAPABILITIES, MESSAGES
 from modelendpoint.api.names import copy_name
-from modelendpoint.api.spec import KeyRef
+from modelendpoint.api.reasons import Reason
+from modelendpoint.api.spec import KeyRef, Route, Spec
 from modelendpoint.api.status import Status
-from modelendpoint.harness.entries import secret_or
+from modelendpoint.harness.entries import CA_FILE, secret_or
 from modelendpoint.harness.gateway_only import needs_gateway
+from modelendpoint.harness.render import render
 from modelendpoint.harness.resolve import secret_refs
 
 
@@ -20,6 +23,25 @@ def gets_token(declared: str | None, default: str | None, harness: str, config: 
     has_key = config is None or bool(secret_refs(config.env))
     is_exposed = tenant or (harness in CAPABILITIES and CAPABILITIES[harness].runs_repository_code)
     return default == "gateway" and has_key and is_exposed
+
+
+def would_get_token(spec: Spec, *, tenant: bool) -> bool:
+    """For a manifest, as if it were applied as a new endpoint."""
+    config, default = Config(revision="", env=render(spec)), "gateway" if spec.pin_secrets else "direct"
+    return gets_token(spec.delivery, default, spec.harness, config, tenant=tenant)
+
+
+def gateway_config(route: Json, revision: str, host: str, *, https: bool) -> Config:
+    """`route` has what the client must know itself. Headers and `extraBody` are left to the gateway."""
+    origin = f"https://{host}" if https else f"http://{host}:{PORT}"
+    route = route | {
+        "baseURL": f"{origin}/{revision}" + ("" if route["protocol"] == MESSAGES else "/v1"),
+        "auth": {"secretKeyRef": {"name": TOKEN_KEY, "key": TOKEN_KEY}},
+        # A pinned config reads its bundle from its Secret, so no such ConfigMap is needed.
+        "tls": {"caBundle": {"configMapKeyRef": {"name": host.partition(".")[0], "key": CA_FILE}}} if https else None,
+    }
+    through = Route.model_validate(route)
+    return Config(revision=revision, env=render(through), ca_bundle=through.ca_bundle)
 
 
 def with_token(config: Config, endpoint: str, rotation: str) -> Config:
@@ -38,6 +60,10 @@ def through_gateway(status: Status, endpoint: str, namespace: str) -> Status:
     rotation = gateway.namespaces[namespace]
     config = with_token(gateway.config, endpoint, rotation)
     history = [*(status.history or []), *(token_revision(route, rotation) for route in gateway.routes)]
-    return status.model_copy(
-        update={"verified": verified.model_copy(update=dict(config)), "history": history, "held": None}
-    )
+    update = {"verified": verified.model_copy(update=dict(config)), "history": history, "held": None}
+    if gateway.down:
+        outage = {"status": "False", "reason": Reason.GATEWAY_UNAVAILABLE}
+        update["conditions"] = [
+            it.model_copy(update=outage) if it.type == "Serving" else it for it in status.conditions
+        ]
+    return status.model_copy(update=update)

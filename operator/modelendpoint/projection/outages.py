@@ -37,6 +37,7 @@ _CAUSES = {
     Reason.CA_BUNDLE_NOT_FOUND: "The endpoint's CA bundle is missing.",
     Reason.PIN_FAILED: "The operator cannot make its copy of the endpoint's key.",
     Reason.COPY_MISMATCH: "The operator does not recognise its copy of the endpoint's key.",
+    Reason.GATEWAY_UNAVAILABLE: "No pod of the endpoint's gateway is ready.",
     Reason.SNIFF_JOB_FAILED: "The operator cannot run its check of the route.",
 }
 

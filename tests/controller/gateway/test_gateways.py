@@ -289,3 +289,16 @@ def test_the_operator_may_create_nothing_but_a_gateways_objects(owner):
     assert not is_allowed("create", "-f", "-", manifest=workload(name="other", endpoint=None))
     assert not is_allowed("create", "service", "clusterip", "other", "--tcp=80")
     assert not is_allowed("delete", "deployment", "harness")
+
+
+def test_tenants_are_told_when_no_pod_of_the_gateway_is_ready(rig, owner):
+    team = rig.tenant()
+    share(owner, team)
+    join(owner, team)
+
+    for pod in owner.api.list(owner.core("pods"), labelSelector="modelendpoint.dev/role=gateway"):
+        unready = {"status": {"conditions": [{"type": "Ready", "status": "False"}]}}
+        owner.api.patch(owner.core("pods", f"{pod['metadata']['name']}/status"), unready)
+
+    assert condition(owner.wait("Ready", "GatewayUnavailable"), "Serving")["status"] == "True"
+    assert "No pod of the endpoint's gateway is ready" in team.wait_event("NotServing")

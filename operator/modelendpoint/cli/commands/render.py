@@ -5,7 +5,6 @@ import shlex
 import click
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.config import Config
 from modelendpoint.api.spec import Spec
 from modelendpoint.cli.files.writer import print_objects
 from modelendpoint.cli.terminal import options
@@ -15,7 +14,7 @@ from modelendpoint.cli.terminal.output import note
 from modelendpoint.cli.validating.endpoints import load_endpoints
 from modelendpoint.harness.render import files_of, render
 from modelendpoint.harness.resolve import resolve, secret_ref
-from modelendpoint.projection.delivery import gets_token
+from modelendpoint.projection.delivery import would_get_token
 
 # No valid spec holds this character.
 _FROM_SECRET = "\0"
@@ -45,7 +44,7 @@ def command(filenames: tuple[str, ...], name: str | None, output: str) -> None:
         raise Failure(f"The files hold several endpoints: {places}. Add NAME or NAMESPACE/NAME, or give one file.")
     entries = render(found[0].endpoint.spec)
     files = files_of(entries)
-    _note_delivery(found[0].endpoint.spec, entries)
+    _note_delivery(found[0].endpoint.spec)
     if output == "file":
         if not files:
             raise Failure(f"The harness {found[0].endpoint.spec.harness} needs no file. Leave out -o file.")
@@ -59,9 +58,8 @@ def command(filenames: tuple[str, ...], name: str | None, output: str) -> None:
         print_objects(output, entries)
 
 
-def _note_delivery(spec: Spec, entries: list[Json]) -> None:
-    config, default = Config(revision="", env=entries), "gateway" if spec.pin_secrets else "direct"
-    own, tenants = (gets_token(spec.delivery, default, spec.harness, config, tenant=it) for it in (False, True))
+def _note_delivery(spec: Spec) -> None:
+    own, tenants = (would_get_token(spec, tenant=it) for it in (False, True))
     if own or (tenants and spec.share):
         who = "Bound workloads" if own else "Workloads in other namespaces"
         note(f"This env is for a direct connection. {who} go through the gateway, and get its URL and a token.")

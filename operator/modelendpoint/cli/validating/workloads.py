@@ -16,6 +16,7 @@ from modelendpoint.cli.validating.shape import shape_problems
 from modelendpoint.harness.render import render
 from modelendpoint.projection.binding import place_kept, place_offered
 from modelendpoint.projection.containers import Obstacle, choose_containers
+from modelendpoint.projection.delivery import gateway_config, would_get_token
 from modelendpoint.projection.kinds import CONTAINER_LISTS, KINDS, Kind, below, kind_of, name_of, template_of
 from modelendpoint.projection.parts import Parts, take_apart
 from modelendpoint.projection.template import collisions
@@ -25,6 +26,7 @@ _LABEL = ("metadata", "labels", names.ENDPOINT_LABEL)
 _NAMESPACE_LABEL = ("metadata", "labels", names.NAMESPACE_LABEL)
 # Comparing two names takes some 20 microseconds. This many keep the hints for a large file within a second.
 _MAX_COMPARISONS = 50_000
+_THROUGH_GATEWAY = "through-gateway"
 
 
 class _Endpoints:
@@ -37,13 +39,13 @@ class _Endpoints:
         self._hints: dict[str, str] = {}
         self.closest = functools.lru_cache(256)(self._closest)
 
-    def _closest(self, name: str, namespace: str | None, file: str) -> tuple[Found, Config] | None:
+    def _closest(self, name: str, namespace: str | None, file: str, is_tenant: bool) -> tuple[Found, Config] | None:
         """A manifest without a namespace may be applied to any. Among overlays, the nearest file wins."""
         by_namespace = self._by_name.get(name, {})
         namespaces = (namespace, None) if namespace else by_namespace
         candidates = (found for each in namespaces for found in by_namespace.get(each, []))
         found = max(candidates, key=lambda found: len(_lineage(file) & _lineage(found.document.file)), default=None)
-        return found and (found, _config_of(found.endpoint.spec))
+        return found and (found, _config_of(found.endpoint.spec, is_tenant))
 
     def hint(self, name: str) -> str:
         if name not in self._hints and len(self._hints) * len(self._by_name) < _MAX_COMPARISONS:
@@ -106,7 +108,8 @@ def _check_binding(document: Document, kind: Kind, endpoints: _Endpoints) -> lis
         document.get(*_NAMESPACE_LABEL),
         document.get("metadata", "namespace"),
     )
-    if not (own := endpoints.closest(name, home or namespace, document.file)):
+    is_tenant = bool(home) and home != namespace
+    if not (own := endpoints.closest(name, home or namespace, document.file, is_tenant)):
         hint = endpoints.hint(name)
         return [document.problem(_LABEL, f"these files hold no ModelEndpoint {name}.{hint}", "warning")] if hint else []
     found, config = own
@@ -116,11 +119,12 @@ def _check_binding(document: Document, kind: Kind, endpoints: _Endpoints) -> lis
     if problems := limited(_obstacles(document, kind, config, f"ModelEndpoint {name}")):
         return problems
     fallback, namespace = found.endpoint.spec.fallback, found.endpoint.metadata.namespace
-    if fallback and (other := endpoints.closest(fallback.name, namespace, found.document.file)):
+    if fallback and (other := endpoints.closest(fallback.name, namespace, found.document.file, is_tenant)):
         if (theirs := other[0].endpoint.spec.harness) != found.endpoint.spec.harness:
             cause = f"the fallback {fallback.name} is for another harness, {theirs}, so it is never used"
             return [document.problem(_LABEL, f"{cause}: name one with the same spec.harness", "warning")]
-        return limited(_obstacles(document, kind, other[1], f"ModelEndpoint {fallback.name}, its fallback"))
+        if config.revision != _THROUGH_GATEWAY:  # Otherwise the gateway fails over, and the workload stays as it is.
+            return limited(_obstacles(document, kind, other[1], f"ModelEndpoint {fallback.name}, its fallback"))
     return []
 
 
@@ -129,8 +133,11 @@ def _lineage(file: str) -> set[Path]:
     return {Path(file), *Path(file).parents}
 
 
-def _config_of(spec: Spec) -> Config:
+def _config_of(spec: Spec, is_tenant: bool) -> Config:
     """The config that a spec will give once it is verified."""
+    if would_get_token(spec, tenant=is_tenant):
+        route = spec.model_dump(by_alias=True, include={"harness", "protocol", "model", "limits", "plain_requests"})
+        return gateway_config(route, _THROUGH_GATEWAY, "gateway", https=spec.base_url.startswith("https:"))
     return Config(revision="unverified", env=render(spec), ca_bundle=spec.ca_bundle)
 
 

@@ -115,6 +115,7 @@ class Gateways:
             accepted = {namespace: rotations.get(namespace, "") for namespace in namespaces}
             update = {"updating": None, "routes": list(wanted.routes), "namespaces": accepted}
             update["fallback"] = spare.name if spare else None
+        update["down"] = (bool(gateway.namespaces) and not stored.get("status", {}).get("availableReplicas")) or None
         gateway = gateway.model_copy(update=update)
         trouble = readiness.pod_trouble(stored, has_served=bool(gateway.namespaces))
         if not has_service:

@@ -5,8 +5,8 @@ from functools import reduce
 
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
+from modelendpoint.api.gateway import PORT
 from modelendpoint.api.spec import Gateway, Resources
-from modelendpoint.controller.gateway.routes import PORT
 from modelendpoint.controller.gateway.secret import CONFIG_FILE, Wanted
 from modelendpoint.controller.runtime.settings import Settings
 from modelendpoint.controller.verification.job import on_top, proxy_env

@@ -6,19 +6,14 @@ from typing import NamedTuple
 
 from modelendpoint.api.base import Json, Model
 from modelendpoint.api.config import Config
-from modelendpoint.api.gateway import TOKEN_KEY
-from modelendpoint.api.harnesses import MESSAGES
-from modelendpoint.api.spec import Route
 from modelendpoint.controller.pinning.tokens import derived
 from modelendpoint.gateway.config import Upstream
 from modelendpoint.harness.base import Connection
 from modelendpoint.harness.connection import connection_from_env
 from modelendpoint.harness.entries import CA_FILE
 from modelendpoint.harness.registry import HARNESSES
-from modelendpoint.harness.render import render
 from modelendpoint.harness.resolve import resolve
-
-PORT = 443
+from modelendpoint.projection.delivery import gateway_config
 
 
 class Backend(Model):
@@ -79,15 +74,7 @@ def config_for_workloads(key: bytes, route: Opened, host: str) -> Config:
         "plainRequests": bool(plain) and plain <= connection.omits,
     }
     sent = upstream.base_url, upstream.headers, sorted(upstream.secret_headers), upstream.extra_body
-    route_id = derived(key, "route", host, spec, sent)[:12]
-    origin = f"https://{host}" if route.backend.is_https else f"http://{host}:{PORT}"
-    spec["baseURL"] = f"{origin}/{route_id}" + ("" if connection.protocol == MESSAGES else "/v1")
-    spec["auth"] = {"secretKeyRef": {"name": TOKEN_KEY, "key": TOKEN_KEY}}
-    if route.backend.is_https:
-        # A pinned config reads its bundle from its Secret, so no such ConfigMap is needed.
-        spec["tls"] = {"caBundle": {"configMapKeyRef": {"name": host.partition(".")[0], "key": CA_FILE}}}
-    through = Route.model_validate(spec)
-    return Config(revision=route_id, env=render(through), ca_bundle=through.ca_bundle)
+    return gateway_config(spec, derived(key, "route", host, spec, sent)[:12], host, https=route.backend.is_https)
 
 
 def _file_name(pem: str) -> str:
