@@ -190,7 +190,7 @@ def test_each_fault_of_a_kubeconfig_is_named(rig, server):
 def test_the_api_server_accepts_the_examples(tenant):
     folders = [f"--filename={ROOT / 'manifests' / name}" for name in ("examples", "gitops/model/network-policy.yaml")]
     # A dry run, so that nothing sniffs these hosts.
-    assert len(tenant.kubectl("apply", "--dry-run=server", *folders).stdout.splitlines()) == 13
+    assert len(tenant.kubectl("apply", "--dry-run=server", *folders).stdout.splitlines()) == 14
     tenant.kubectl("apply", "--dry-run=server", "-f", ROOT / "crds")
 
 
