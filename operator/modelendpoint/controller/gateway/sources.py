@@ -49,10 +49,9 @@ class Sources:
         """The namespaces that have a token for each route. A token's Secret is deleted once no pod refers to it."""
         found = defaultdict(set)
         for at in self._observer.cache.keys(endpoint, SECRETS):
-            if holds_token(at.name) and (copy := await self._copies.check(at)):
+            if holds_token(at.name) and (copy := await self._copies.check(at)) and copy.endpoint == endpoint:
                 self._observer.follow(endpoint, at)
-                if await self._copies.owner(at, copy) == endpoint:
-                    found[at.name.split("-")[-2]].add(at.namespace)
+                found[at.name.split("-")[-2]].add(at.namespace)
         return found
 
     async def namespaces(self, endpoint: EndpointState, follower: EndpointKey) -> list[str]:
