@@ -12,7 +12,12 @@ from modelendpoint.process import logs
 from modelendpoint.process.address import Address
 
 
-@click.command(context_settings={"show_default": True})
+@click.command(
+    context_settings={"show_default": True},
+    epilog="""\b
+Examples:
+  modelendpoint gateway --config /etc/gateway/config.json --http-address :8080""",
+)
 @click.option("--config", required=True, type=Path, metavar="FILE", help="The tokens and the routes, as JSON.")
 @click.option("--address", type=Address.parse, default=":8443", metavar="HOST:PORT", help="Serve callers.")
 @click.option("--http-address", type=Address.parse, metavar="HOST:PORT", help="Serve /healthz, /readyz and /metrics.")
@@ -33,13 +38,9 @@ from modelendpoint.process.address import Address
 def command(
     config: Path, address: Address, http_address: Address | None, shutdown_delay: float, grace_period: float
 ) -> None:
-    """Run a proxy that takes a tenant's token, and adds the provider's key.
+    """Run a proxy that takes a tenant's token, and adds the provider's key. The operator does this for you.
 
     It reads the file again when that changes, and fails no request over it.
-
-    \b
-    Examples:
-      modelendpoint gateway --config /etc/gateway/config.json --http-address :8080
     """
     logs.configure("info")
     try:
