@@ -40,6 +40,16 @@ class Cluster:
     def kubectl(self, *args: object, stdin: str | None = None, check: bool = True) -> subprocess.CompletedProcess[str]:
         return self._run("kubectl", args, stdin, check)
 
+    def wait_for_crds(self) -> None:
+        """`kubectl wait` fails at once if it looks before a new CRD has any condition."""
+
+        def are_established() -> bool:
+            crds = self.api.list("/apis/apiextensions.k8s.io/v1/customresourcedefinitions")
+            found = [{(it["type"], it["status"]) for it in crd["status"].get("conditions") or []} for crd in crds]
+            return all(("Established", "True") in conditions for conditions in found)
+
+        wait_for(are_established, "the CRDs")
+
     def helm(self, *args: object, stdin: str | None = None, check: bool = True) -> subprocess.CompletedProcess[str]:
         return self._run("helm", args, stdin, check)
 

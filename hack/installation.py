@@ -23,7 +23,7 @@ def install_chart(cluster: LocalCluster, **values: object) -> None:
     chart = tools.ROOT / "charts" / "modelendpoint"
     where = ["--namespace", NAMESPACE, "--create-namespace"]
     cluster.helm("upgrade", "--install", "op", chart, *where, "--values=-", stdin=json.dumps({"replicas": 0} | values))
-    cluster.kubectl("wait", "--for=condition=Established", "crd/modelendpoints.modelendpoint.dev")
+    cluster.wait_for_crds()
 
 
 class Operator(Process):

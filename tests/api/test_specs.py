@@ -16,7 +16,7 @@ def dry_run():
     path = "/apis/modelendpoint.dev/v1alpha1/namespaces/default/modelendpoints"
     with LocalCluster(controllers=False) as cluster:
         cluster.kubectl("apply", "--filename", ROOT / "crds")
-        cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        cluster.wait_for_crds()
         yield lambda body: cluster.api.create(path, body, dryRun="All", fieldValidation="Strict")
 
 

@@ -15,7 +15,7 @@ def cluster():
     controllers = "serviceaccount,clusterrole-aggregation,validatingadmissionpolicy-status-controller"
     with LocalCluster(controllers) as cluster:
         cluster.kubectl("apply", "--filename", CHART.parent.parent / "crds")
-        cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        cluster.wait_for_crds()
         yield cluster
 
 
