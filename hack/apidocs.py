@@ -3,7 +3,8 @@
 import json
 
 from modelendpoint.api import names
-from modelendpoint.api.crd import schema
+from modelendpoint.api.crd import schema, shared_schema
+from modelendpoint.api.harness_rules import LIST_RULES
 from modelendpoint.api.rules import ENDPOINT_RULES, SPEC_RULES
 
 PAGE = """\
@@ -45,12 +46,24 @@ fields to use an endpoint. Back them up with it, and do not edit them.
 | Field | Type | Meaning |
 |---|---|---|
 {bookkeeping}
+
+## SharedEndpoint
+
+The operator keeps one, named `NAMESPACE.NAME`, in each other namespace that an endpoint is shared with.
+Its short name is `smep`, and it has only a status.
+
+| Field | Type | Meaning |
+|---|---|---|
+{shared}
 """
 # Each with all of the fields below it.
 BOOKKEEPING = (
     "digests",
     "verified.digests",
     "verified.sources",
+    "harnessHistory",
+    "gateway.pending",
+    "namespaces[].returnRevisions",
     "verified.renderVersion",
     "verified.sniff",
     "verified.keyId",
@@ -76,13 +89,15 @@ SHAPED_LIKE = {
     "tracks[].report": "lastSniff",
     "tracks[].fault": "lastSniff",
     "deepTracks[].report": "lastSniff",
+    "verified.harnesses": "verified",
+    "gateway.config": "verified",
     "verified.caBundle": "spec.tls.caBundle",
 }
 
 
 def render():
     properties = schema()["properties"]
-    rules = [(("spec", *rule.path), rule) for rule in SPEC_RULES]
+    rules = [(("spec", *rule.path), rule) for rule in (*SPEC_RULES, *LIST_RULES)]
     rules += [(rule.path, rule) for rule in ENDPOINT_RULES if rule.cel]
     return PAGE.format(
         api_version=names.API_VERSION,
@@ -93,6 +108,7 @@ def render():
         rules="\n".join(f"| `{'.'.join(path)}`{'' if rule.cel else ' †'} | {rule.message} |" for path, rule in rules),
         status=status_rows(properties["status"], bookkeeping=False),
         bookkeeping=status_rows(properties["status"], bookkeeping=True),
+        shared=status_rows(shared_schema()["properties"]["status"], bookkeeping=False),
     )
 
 

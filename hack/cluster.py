@@ -14,7 +14,7 @@ from typing import Self
 
 from hack import tools
 from hack.certs import self_signed, signed_by_old_ca
-from hack.process import Process, answers, free_port
+from hack.process import Process, answers, free_port, wait_for
 from hack.rest import Api, Object
 
 

@@ -117,6 +117,40 @@ spec:
                 - anthropic-sdk
                 type: string
                 default: moca
+              harnesses:
+                items:
+                  properties:
+                    name:
+                      description: The client.
+                      enum:
+                      - moca
+                      - claude-code
+                      - codex
+                      - opencode
+                      - openai-sdk
+                      - anthropic-sdk
+                      type: string
+                    protocol:
+                      enum:
+                      - anthropic
+                      - openai-completions
+                      - openai-responses
+                      type: string
+                      description: 'Absent: the spec''s if the client speaks it, and otherwise the client''s own.'
+                    baseURL:
+                      maxLength: 2048
+                      type: string
+                      description: 'On the spec''s host. Absent: the spec''s, with or without `/v1` as the protocol needs.'
+                    plainRequests:
+                      type: boolean
+                      description: 'Absent: the spec''s, where the client has plainer requests.'
+                  required:
+                  - name
+                  type: object
+                maxItems: 6
+                minItems: 1
+                type: array
+                description: Several clients, in place of `harness`. A workload chooses with the annotation `modelendpoint.dev/harness`.
               protocol:
                 description: The API that the route speaks. By default `anthropic`, or the harness's own if it does not speak
                   that.
@@ -134,6 +168,64 @@ spec:
                 maxLength: 256
                 minLength: 1
                 type: string
+              models:
+                properties:
+                  small:
+                    properties:
+                      model:
+                        description: The model's id, on the same route.
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      limits:
+                        properties:
+                          contextWindow:
+                            description: Tokens that the model can hold, prompt and reply together.
+                            maximum: 100000000
+                            minimum: 1
+                            type: integer
+                            default: 131072
+                          maxTokens:
+                            description: Tokens in one reply. Below `contextWindow`.
+                            maximum: 100000000
+                            minimum: 1
+                            type: integer
+                            default: 8192
+                        type: object
+                        description: 'What the harness may ask of it. Absent: the spec''s limits.'
+                    required:
+                    - model
+                    type: object
+                    description: For background calls, such as a session's title. Claude Code and OpenCode use it.
+                  subagent:
+                    properties:
+                      model:
+                        description: The model's id, on the same route.
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      limits:
+                        properties:
+                          contextWindow:
+                            description: Tokens that the model can hold, prompt and reply together.
+                            maximum: 100000000
+                            minimum: 1
+                            type: integer
+                            default: 131072
+                          maxTokens:
+                            description: Tokens in one reply. Below `contextWindow`.
+                            maximum: 100000000
+                            minimum: 1
+                            type: integer
+                            default: 8192
+                        type: object
+                        description: 'What the harness may ask of it. Absent: the spec''s limits.'
+                    required:
+                    - model
+                    type: object
+                    description: For sub-agents, which make tool calls. Claude Code, Codex and OpenCode use it.
+                type: object
+                description: Other models for some of a client's work. A client without such a role ignores it.
               auth:
                 properties:
                   mode:
@@ -488,6 +580,51 @@ spec:
                     maxLength: 20
                     type: string
                     default: 0s
+                  namespaceWaves:
+                    description: The order of namespaces. Each belongs to the first selector that selects it, and the rest
+                      go last.
+                    items:
+                      properties:
+                        matchLabels:
+                          description: Labels that a namespace must have.
+                          maxProperties: 16
+                          type: object
+                          additionalProperties:
+                            maxLength: 63
+                            type: string
+                        matchExpressions:
+                          description: Requirements that its labels must all meet.
+                          items:
+                            properties:
+                              key:
+                                description: The label's key.
+                                maxLength: 317
+                                minLength: 1
+                                type: string
+                              operator:
+                                description: How the label relates to the values.
+                                enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
+                                type: string
+                              values:
+                                description: With `In` and `NotIn`, and only with those.
+                                items:
+                                  maxLength: 63
+                                  type: string
+                                maxItems: 256
+                                type: array
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          maxItems: 16
+                          type: array
+                      type: object
+                    maxItems: 8
+                    type: array
                 type: object
                 description: How a new route reaches the workloads of each namespace.
               delivery:
@@ -607,54 +744,101 @@ spec:
             type: object
             description: The route, and how the operator looks after it.
             x-kubernetes-validations:
-            - rule: self.harness != 'moca' || !self.plainRequests
+            - rule: has(self.harnesses) || self.harness != 'moca' || !self.plainRequests
               message: 'harness moca has no plainer requests: remove plainRequests'
               fieldPath: .plainRequests
-            - rule: self.harness != 'claude-code' || !has(self.protocol) || self.protocol in ['anthropic']
+            - rule: has(self.harnesses) || self.harness != 'claude-code' || !has(self.protocol) || self.protocol in ['anthropic']
               message: 'harness claude-code speaks only anthropic: set protocol: anthropic, with the baseURL at which the
                 route or a gateway serves that'
               fieldPath: .protocol
-            - rule: self.harness != 'codex' || !has(self.protocol) || self.protocol in ['openai-responses']
+            - rule: has(self.harnesses) || self.harness != 'codex' || !has(self.protocol) || self.protocol in ['openai-responses']
               message: 'harness codex speaks only openai-responses: set protocol: openai-responses, with the baseURL at which
                 the route or a gateway serves that'
               fieldPath: .protocol
-            - rule: self.harness != 'codex' || !has(self.extraBody) || (self.pinSecrets && !(has(self.delivery) && self.delivery
-                == 'direct'))
+            - rule: has(self.harnesses) || self.harness != 'codex' || !has(self.extraBody) || (self.pinSecrets && !(has(self.delivery)
+                && self.delivery == 'direct'))
               message: 'harness codex cannot add this to its requests, so the gateway has to: remove extraBody, or remove
                 delivery: direct and pinSecrets: false'
               fieldPath: .extraBody
-            - rule: 'self.harness != ''opencode'' || !has(self.extraBody) || (self.pinSecrets && !(has(self.delivery) && self.delivery
-                == ''direct'')) || (has(self.protocol) ? self.protocol : ''anthropic'') == ''openai-completions'''
+            - rule: 'has(self.harnesses) || self.harness != ''opencode'' || !has(self.extraBody) || (self.pinSecrets && !(has(self.delivery)
+                && self.delivery == ''direct'')) || (has(self.protocol) ? self.protocol : ''anthropic'') == ''openai-completions'''
               message: 'harness opencode cannot add this to its requests, so the gateway has to: remove extraBody, or remove
                 delivery: direct and pinSecrets: false'
               fieldPath: .extraBody
-            - rule: self.harness != 'opencode' || !self.plainRequests
+            - rule: has(self.harnesses) || self.harness != 'opencode' || !self.plainRequests
               message: 'harness opencode has no plainer requests: remove plainRequests'
               fieldPath: .plainRequests
-            - rule: self.harness != 'openai-sdk' || !has(self.protocol) || self.protocol in ['openai-completions', 'openai-responses']
+            - rule: has(self.harnesses) || self.harness != 'openai-sdk' || !has(self.protocol) || self.protocol in ['openai-completions',
+                'openai-responses']
               message: 'harness openai-sdk speaks only openai-completions or openai-responses: set protocol: openai-completions,
                 with the baseURL at which the route or a gateway serves that'
               fieldPath: .protocol
-            - rule: self.harness != 'openai-sdk' || !has(self.extraBody) || (self.pinSecrets && !(has(self.delivery) && self.delivery
-                == 'direct'))
+            - rule: has(self.harnesses) || self.harness != 'openai-sdk' || !has(self.extraBody) || (self.pinSecrets && !(has(self.delivery)
+                && self.delivery == 'direct'))
               message: 'harness openai-sdk cannot add this to its requests, so the gateway has to: remove extraBody, or remove
                 delivery: direct and pinSecrets: false'
               fieldPath: .extraBody
-            - rule: self.harness != 'openai-sdk' || !self.plainRequests
+            - rule: has(self.harnesses) || self.harness != 'openai-sdk' || !self.plainRequests
               message: 'harness openai-sdk has no plainer requests: remove plainRequests'
               fieldPath: .plainRequests
-            - rule: self.harness != 'anthropic-sdk' || !has(self.protocol) || self.protocol in ['anthropic']
+            - rule: has(self.harnesses) || self.harness != 'anthropic-sdk' || !has(self.protocol) || self.protocol in ['anthropic']
               message: 'harness anthropic-sdk speaks only anthropic: set protocol: anthropic, with the baseURL at which the
                 route or a gateway serves that'
               fieldPath: .protocol
-            - rule: self.harness != 'anthropic-sdk' || !has(self.extraBody) || (self.pinSecrets && !(has(self.delivery) &&
-                self.delivery == 'direct'))
+            - rule: has(self.harnesses) || self.harness != 'anthropic-sdk' || !has(self.extraBody) || (self.pinSecrets &&
+                !(has(self.delivery) && self.delivery == 'direct'))
               message: 'harness anthropic-sdk cannot add this to its requests, so the gateway has to: remove extraBody, or
                 remove delivery: direct and pinSecrets: false'
               fieldPath: .extraBody
-            - rule: self.harness != 'anthropic-sdk' || !self.plainRequests
+            - rule: has(self.harnesses) || self.harness != 'anthropic-sdk' || !self.plainRequests
               message: 'harness anthropic-sdk has no plainer requests: remove plainRequests'
               fieldPath: .plainRequests
+            - rule: '!has(self.harnesses) || self.harnesses.all(it, self.harnesses.exists_one(other, other.name == it.name))'
+              message: list each harness once
+              fieldPath: .harnesses
+            - rule: '!has(self.harnesses) || self.harnesses.all(it, !has(it.protocol) || it.protocol in {''moca'': [''anthropic'',
+                ''openai-completions'', ''openai-responses''], ''claude-code'': [''anthropic''], ''codex'': [''openai-responses''],
+                ''opencode'': [''openai-completions'', ''openai-responses'', ''anthropic''], ''openai-sdk'': [''openai-completions'',
+                ''openai-responses''], ''anthropic-sdk'': [''anthropic'']}[it.name])'
+              message: 'give a harness a protocol that it speaks, or leave that out (claude-code: anthropic; codex: openai-responses;
+                openai-sdk: openai-completions or openai-responses; anthropic-sdk: anthropic)'
+              fieldPath: .harnesses
+            - rule: '!has(self.harnesses) || self.harnesses.all(it, !has(it.plainRequests) || !it.plainRequests || it.name
+                in [''claude-code'', ''codex''])'
+              message: 'only claude-code and codex have plainer requests: remove plainRequests from the others'
+              fieldPath: .harnesses
+            - rule: '!has(self.harnesses) || self.harnesses.all(it, !has(it.baseURL) || [0, 2].all(at, size(it.baseURL.split(''/'',
+                4)) > 2 && size(self.baseURL.split(''/'', 4)) > 2 && it.baseURL.lowerAscii().split(''/'', 4)[at] == self.baseURL.lowerAscii().split(''/'',
+                4)[at]))'
+              message: give a harness's baseURL the scheme, host and port of spec.baseURL, since the key is that host's. Another
+                host needs another endpoint
+              fieldPath: .harnesses
+            - rule: '!has(self.harnesses) || self.harnesses.all(it, !has(it.baseURL) || it.baseURL.matches(r''^https?://([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[!-~]*)?$'')
+                && !it.baseURL.matches(r''[?#]|//[^/]+.*/(chat/completions|responses|v1/messages)/*$''))'
+              message: write a harness's baseURL in ASCII, without spaces, a query, /chat/completions, /responses or /v1/messages
+              fieldPath: .harnesses
+            - rule: '!has(self.harnesses) || self.harnesses.all(it, !has(it.baseURL) || (has(it.protocol) ? it.protocol :
+                (has(self.protocol) ? self.protocol : ''anthropic'') in {''moca'': [''anthropic'', ''openai-completions'',
+                ''openai-responses''], ''claude-code'': [''anthropic''], ''codex'': [''openai-responses''], ''opencode'':
+                [''openai-completions'', ''openai-responses'', ''anthropic''], ''openai-sdk'': [''openai-completions'', ''openai-responses''],
+                ''anthropic-sdk'': [''anthropic'']}[it.name] ? (has(self.protocol) ? self.protocol : ''anthropic'') : {''moca'':
+                ''anthropic'', ''claude-code'': ''anthropic'', ''codex'': ''openai-responses'', ''opencode'': ''anthropic'',
+                ''openai-sdk'': ''openai-completions'', ''anthropic-sdk'': ''anthropic''}[it.name]) != ''anthropic'' || !it.baseURL.matches(r''//[^/]+.*/v1/*$''))'
+              message: 'under protocol anthropic the client appends /v1/messages: remove /v1 from that harness''s baseURL'
+              fieldPath: .harnesses
+            - rule: '!has(self.harnesses) || self.harnesses.all(it, !has(self.extraBody) || (self.pinSecrets && !(has(self.delivery)
+                && self.delivery == ''direct'')) || (has(it.protocol) ? it.protocol : (has(self.protocol) ? self.protocol
+                : ''anthropic'') in {''moca'': [''anthropic'', ''openai-completions'', ''openai-responses''], ''claude-code'':
+                [''anthropic''], ''codex'': [''openai-responses''], ''opencode'': [''openai-completions'', ''openai-responses'',
+                ''anthropic''], ''openai-sdk'': [''openai-completions'', ''openai-responses''], ''anthropic-sdk'': [''anthropic'']}[it.name]
+                ? (has(self.protocol) ? self.protocol : ''anthropic'') : {''moca'': ''anthropic'', ''claude-code'': ''anthropic'',
+                ''codex'': ''openai-responses'', ''opencode'': ''anthropic'', ''openai-sdk'': ''openai-completions'', ''anthropic-sdk'':
+                ''anthropic''}[it.name]) in {''moca'': ['''', ''anthropic'', ''openai-completions'', ''openai-responses''],
+                ''claude-code'': ['''', ''anthropic''], ''codex'': [''''], ''opencode'': ['''', ''openai-completions''], ''openai-sdk'':
+                [''''], ''anthropic-sdk'': ['''']}[it.name])'
+              message: 'a harness cannot add extraBody to its requests, so the gateway has to: remove extraBody, or remove
+                delivery: direct and pinSecrets: false'
+              fieldPath: .harnesses
             - rule: self.baseURL.matches(r'^https?://([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[!-~]*)?$')
                 || self.baseURL.matches(r'^[^/]*//[^/]*@')
               message: write an http:// or https:// URL in ASCII and without spaces, such as https://llm.example.com/v1
@@ -668,8 +852,8 @@ spec:
             - rule: '!self.baseURL.matches(r''//[^/]+.*/(chat/completions|responses|v1/messages)/*$'')'
               message: 'remove /chat/completions, /responses or /v1/messages: the client appends it'
               fieldPath: .baseURL
-            - rule: '!(has(self.protocol) ? self.protocol == ''anthropic'' : self.harness in [''moca'', ''claude-code'', ''opencode'',
-                ''anthropic-sdk'']) || !self.baseURL.matches(r''//[^/]+.*/v1/*$'')'
+            - rule: 'has(self.harnesses) || !(has(self.protocol) ? self.protocol == ''anthropic'' : self.harness in [''moca'',
+                ''claude-code'', ''opencode'', ''anthropic-sdk'']) || !self.baseURL.matches(r''//[^/]+.*/v1/*$'')'
               message: 'under protocol anthropic (the default) the client appends /v1/messages: remove /v1, or set protocol:
                 openai-completions'
               fieldPath: .baseURL
@@ -695,8 +879,8 @@ spec:
               message: 'mode none sends no credential: set auth.mode to custom-header, or remove the headers from Secrets'
               fieldPath: .auth.mode
             - rule: '!has(self.headers) || self.headers.all(name, self.auth.mode != ''bearer'' || !(name.matches(r''(?i)^authorization$'')
-                || (has(self.protocol) ? self.protocol == ''anthropic'' : self.harness in [''moca'', ''claude-code'', ''opencode'',
-                ''anthropic-sdk'']) && name.matches(r''(?i)^x-api-key$'')))'
+                || !has(self.harnesses) && (has(self.protocol) ? self.protocol == ''anthropic'' : self.harness in [''moca'',
+                ''claude-code'', ''opencode'', ''anthropic-sdk'']) && name.matches(r''(?i)^x-api-key$'')))'
               message: 'mode bearer replaces Authorization, and under anthropic drops x-api-key: remove that header, or set
                 auth.mode to custom-header'
               fieldPath: .headers
@@ -724,6 +908,20 @@ spec:
               message: give an object's name (lower-case letters, digits, - and .) and a key in it (letters, digits, -, _,
                 .)
               fieldPath: .headers
+            - rule: '!has(self.models) || !has(self.models.small) || self.models.small.model.matches(r''^[^\x00-\x20\x7f-\x9f]([^\x00-\x1f\x7f-\x9f]*[^\x00-\x20\x7f-\x9f])?$'')'
+              message: write the model's id on one line, with no space around it
+              fieldPath: .models.small.model
+            - rule: '!has(self.models) || !has(self.models.small) || !has(self.models.small.limits) || self.models.small.limits.maxTokens
+                < self.models.small.limits.contextWindow'
+              message: set maxTokens (8192 by default) below contextWindow (131072 by default)
+              fieldPath: .models.small.limits
+            - rule: '!has(self.models) || !has(self.models.subagent) || self.models.subagent.model.matches(r''^[^\x00-\x20\x7f-\x9f]([^\x00-\x1f\x7f-\x9f]*[^\x00-\x20\x7f-\x9f])?$'')'
+              message: write the model's id on one line, with no space around it
+              fieldPath: .models.subagent.model
+            - rule: '!has(self.models) || !has(self.models.subagent) || !has(self.models.subagent.limits) || self.models.subagent.limits.maxTokens
+                < self.models.subagent.limits.contextWindow'
+              message: set maxTokens (8192 by default) below contextWindow (131072 by default)
+              fieldPath: .models.subagent.limits
             - rule: self.limits.maxTokens < self.limits.contextWindow
               message: set maxTokens (8192 by default) below contextWindow (131072 by default)
               fieldPath: .limits
@@ -784,6 +982,11 @@ spec:
                 || it.values.all(value, value.matches(r''^([A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?)?$''))))))'
               message: 'write each key and each value as a label has it: letters, digits, -, _ and ., and in a key one /'
               fieldPath: .share.namespaceSelector
+            - rule: '!has(self.rollout) || !has(self.rollout.namespaceWaves) || self.rollout.namespaceWaves.all(wave, !has(wave.matchExpressions)
+                || wave.matchExpressions.all(it, (it.operator in [''In'', ''NotIn'']) == (has(it.values) && size(it.values)
+                > 0)))'
+              message: give values with the operators In and NotIn, and none with Exists and DoesNotExist
+              fieldPath: .rollout.namespaceWaves
             - rule: '!has(self.rollout) || !has(self.rollout.maxInFlight) || (type(self.rollout.maxInFlight) == int ? self.rollout.maxInFlight
                 >= 1 : self.rollout.maxInFlight.matches(r''^([1-9][0-9]?|100)%$''))'
               message: write a number of 1 or more without quotes, or a percentage from 1% to 100%
@@ -849,7 +1052,7 @@ spec:
                 description: What was asked for and cannot be done, such as a move to a suspended fallback.
               protocol:
                 type: string
-                description: '`spec.protocol`, or the harness''s default.'
+                description: The protocol of each harness, once each, with commas between.
               revision:
                 type: string
                 description: The revision of the current spec and Secrets.
@@ -919,6 +1122,75 @@ spec:
                     description: A keyed digest of each value, under `KIND NAME/KEY`. They show which one has changed.
                     additionalProperties:
                       type: string
+                  harnesses:
+                    items:
+                      description: What a sniff pod or a workload is given. It holds references, never a credential.
+                      properties:
+                        revision:
+                          description: A keyed digest of the route, its Secrets' values and its CA bundle.
+                          type: string
+                        env:
+                          description: The rendered EnvVar entries.
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          type: array
+                        caBundle:
+                          properties:
+                            configMapKeyRef:
+                              properties:
+                                name:
+                                  description: The object, in the endpoint's namespace.
+                                  maxLength: 253
+                                  minLength: 1
+                                  type: string
+                                key:
+                                  description: The key in its data.
+                                  maxLength: 253
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - name
+                              - key
+                              type: object
+                              description: The ConfigMap that holds the certificates, as PEM.
+                          required:
+                          - configMapKeyRef
+                          type: object
+                          description: The CA bundle to mount.
+                        pinnedSecret:
+                          type: string
+                          description: The immutable copy from which `env` and the CA bundle are read.
+                        sources:
+                          type: object
+                          description: For each variable in that copy, where its value came from.
+                          additionalProperties:
+                            properties:
+                              name:
+                                description: The object, in the endpoint's namespace.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              key:
+                                description: The key in its data.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                        digests:
+                          type: object
+                          description: A keyed digest of each value, under `KIND NAME/KEY`. They show which one has changed.
+                          additionalProperties:
+                            type: string
+                      required:
+                      - revision
+                      - env
+                      type: object
+                    type: array
+                    description: With several harnesses, each one's own revision, env and copy. `env` is then empty.
                   renderVersion:
                     description: The version of the rendering that made `env`.
                     type: integer
@@ -947,6 +1219,11 @@ spec:
               defaultDelivery:
                 type: string
                 description: '`direct` for an endpoint whose workloads had the key before there was a gateway. Otherwise `gateway`.'
+              directHarnesses:
+                items:
+                  type: string
+                type: array
+                description: With `spec.harnesses`, those for which `direct` holds. A harness that was added later gets `gateway`.
               gateway:
                 properties:
                   name:
@@ -955,6 +1232,9 @@ spec:
                   updating:
                     type: boolean
                     description: Its pods are being replaced, for a new route, key, tenant or certificate.
+                  pending:
+                    type: boolean
+                    description: The verified route has yet to pass a sniff through it.
                   down:
                     type: boolean
                     description: It has served, and now has no ready pod.
@@ -1024,6 +1304,75 @@ spec:
                         description: A keyed digest of each value, under `KIND NAME/KEY`. They show which one has changed.
                         additionalProperties:
                           type: string
+                      harnesses:
+                        items:
+                          description: What a sniff pod or a workload is given. It holds references, never a credential.
+                          properties:
+                            revision:
+                              description: A keyed digest of the route, its Secrets' values and its CA bundle.
+                              type: string
+                            env:
+                              description: The rendered EnvVar entries.
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
+                            caBundle:
+                              properties:
+                                configMapKeyRef:
+                                  properties:
+                                    name:
+                                      description: The object, in the endpoint's namespace.
+                                      maxLength: 253
+                                      minLength: 1
+                                      type: string
+                                    key:
+                                      description: The key in its data.
+                                      maxLength: 253
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - name
+                                  - key
+                                  type: object
+                                  description: The ConfigMap that holds the certificates, as PEM.
+                              required:
+                              - configMapKeyRef
+                              type: object
+                              description: The CA bundle to mount.
+                            pinnedSecret:
+                              type: string
+                              description: The immutable copy from which `env` and the CA bundle are read.
+                            sources:
+                              type: object
+                              description: For each variable in that copy, where its value came from.
+                              additionalProperties:
+                                properties:
+                                  name:
+                                    description: The object, in the endpoint's namespace.
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                  key:
+                                    description: The key in its data.
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - name
+                                - key
+                                type: object
+                            digests:
+                              type: object
+                              description: A keyed digest of each value, under `KIND NAME/KEY`. They show which one has changed.
+                              additionalProperties:
+                                type: string
+                          required:
+                          - revision
+                          - env
+                          type: object
+                        type: array
+                        description: With several harnesses, each one's own revision, env and copy. `env` is then empty.
                     required:
                     - revision
                     - env
@@ -1060,6 +1409,9 @@ spec:
                           hint:
                             description: The fix.
                             type: string
+                          harness:
+                            type: string
+                            description: Of several harnesses, the one that failed.
                           checks:
                             description: The checks that ran to their end, in order.
                             items:
@@ -1148,6 +1500,13 @@ spec:
                   type: string
                 type: array
                 description: The verified revisions that are kept as ControllerRevisions, oldest first.
+              harnessHistory:
+                type: object
+                description: For each of them that has several harnesses, the harnesses' own revisions.
+                additionalProperties:
+                  items:
+                    type: string
+                  type: array
               held:
                 type: boolean
                 description: A Secret or the CA bundle of `verified` has changed or is missing, so nothing is rolled or newly
@@ -1265,6 +1624,9 @@ spec:
                   hint:
                     description: The fix.
                     type: string
+                  harness:
+                    type: string
+                    description: Of several harnesses, the one that failed.
                   checks:
                     description: The checks that ran to their end, in order.
                     items:
@@ -1346,6 +1708,9 @@ spec:
                   hint:
                     description: The fix.
                     type: string
+                  harness:
+                    type: string
+                    description: Of several harnesses, the one that failed.
                   checks:
                     description: The checks that ran to their end, in order.
                     items:
@@ -1489,6 +1854,9 @@ spec:
                         hint:
                           description: The fix.
                           type: string
+                        harness:
+                          type: string
+                          description: Of several harnesses, the one that failed.
                         checks:
                           description: The checks that ran to their end, in order.
                           items:
@@ -1571,6 +1939,9 @@ spec:
                         hint:
                           description: The fix.
                           type: string
+                        harness:
+                          type: string
+                          description: Of several harnesses, the one that failed.
                         checks:
                           description: The checks that ran to their end, in order.
                           items:
@@ -1702,6 +2073,9 @@ spec:
                         hint:
                           description: The fix.
                           type: string
+                        harness:
+                          type: string
+                          description: Of several harnesses, the one that failed.
                         checks:
                           description: The checks that ran to their end, in order.
                           items:
@@ -1899,6 +2273,9 @@ spec:
                     revision:
                       type: string
                       description: The revision that it holds.
+                    harness:
+                      type: string
+                      description: Where the endpoint has several harnesses, the one whose config it gets.
                     delivery:
                       type: string
                       description: '`gateway` if that revision holds a token, and otherwise `direct`.'
@@ -1928,6 +2305,10 @@ spec:
                     shared:
                       description: Whether they may use the endpoint.
                       type: boolean
+                    namespaceWave:
+                      type: integer
+                      description: Its place in `rollout.namespaceWaves`, counted from 0. The rest have the number after the
+                        last.
                     waves:
                       description: The first 20 of their waves.
                       items:
@@ -1986,6 +2367,11 @@ spec:
                       type: string
                       description: The revision that workloads get after a failover, if the endpoint's route is then one of
                         `unfinished`.
+                    returnRevisions:
+                      type: object
+                      description: The same for each harness, where the endpoint has several.
+                      additionalProperties:
+                        type: string
                   required:
                   - name
                   - workloads
@@ -2005,6 +2391,98 @@ spec:
         - rule: '!has(self.spec.fallback) || self.spec.fallback.name != self.metadata.name'
           message: 'an endpoint cannot fall back to itself: name another ModelEndpoint'
           fieldPath: .spec.fallback
+---
+# Source: modelendpoint/templates/crd.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: sharedendpoints.modelendpoint.dev
+spec:
+  group: modelendpoint.dev
+  scope: Namespaced
+  names:
+    kind: SharedEndpoint
+    listKind: SharedEndpointList
+    plural: sharedendpoints
+    singular: sharedendpoint
+    shortNames:
+    - smep
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - name: Model
+      type: string
+      jsonPath: .status.model
+    - name: Harnesses
+      type: string
+      jsonPath: .status.harnesses
+    - name: Window
+      type: integer
+      jsonPath: .status.contextWindow
+    - name: Serving
+      type: string
+      jsonPath: .status.serving
+    - name: Reason
+      type: string
+      jsonPath: .status.reason
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Small
+      type: string
+      jsonPath: .status.models.small
+      priority: 1
+    - name: Subagent
+      type: string
+      jsonPath: .status.models.subagent
+      priority: 1
+    - name: Message
+      type: string
+      jsonPath: .status.message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: A ModelEndpoint that is shared with this namespace. It is named NAMESPACE.NAME after that.
+        required:
+        - status
+        properties:
+          status:
+            properties:
+              model:
+                description: The model that workloads get.
+                type: string
+              models:
+                type: object
+                description: The models of the roles `small` and `subagent`.
+                additionalProperties:
+                  type: string
+              harnesses:
+                description: The harnesses among which a workload can choose.
+                items:
+                  type: string
+                type: array
+              contextWindow:
+                type: integer
+                description: The model's window, in tokens.
+              serving:
+                description: 'Whether requests are answered: `True`, `False` or `Unknown`.'
+                type: string
+              reason:
+                description: Why, in one word.
+                type: string
+              message:
+                description: The cause, and whom to tell.
+                type: string
+            required:
+            - model
+            - harnesses
+            - serving
+            - reason
+            - message
+            type: object
 
 ---
 # Source: modelendpoint/templates/rbac.yaml
@@ -2019,6 +2497,7 @@ metadata:
 rules:
   - {apiGroups: [modelendpoint.dev], resources: [modelendpoints], verbs: [get, list, watch]}
   - {apiGroups: [modelendpoint.dev], resources: [modelendpoints/status], verbs: [update]}
+  - {apiGroups: [modelendpoint.dev], resources: [sharedendpoints], verbs: [list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [secrets], verbs: [create, delete]}
   - {apiGroups: [apps], resources: [replicasets], verbs: [list]}
@@ -2062,7 +2541,7 @@ metadata:
     app.kubernetes.io/version: "0.2.0"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
-  - {apiGroups: [modelendpoint.dev], resources: [modelendpoints], verbs: [get, list, watch]}
+  - {apiGroups: [modelendpoint.dev], resources: [modelendpoints, sharedendpoints], verbs: [get, list, watch]}
 ---
 # Source: modelendpoint/templates/user-roles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -2858,6 +3337,29 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: modelendpoint-modelendpoint-system-listings
+  labels:
+    app.kubernetes.io/name: modelendpoint
+    app.kubernetes.io/instance: "modelendpoint"
+    app.kubernetes.io/version: "0.2.0"
+  annotations: {helm.sh/resource-policy: keep}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [modelendpoint.dev], apiVersions: ["*"], resources: [sharedendpoints], operations: [CREATE, UPDATE]}
+  matchConditions:
+    - name: new-or-changed
+      expression: oldObject == null || dyn(object).status != dyn(oldObject).status
+  validations:
+    - expression: request.userInfo.username == 'system:serviceaccount:modelendpoint-system:modelendpoint'
+      message: only the operator writes a SharedEndpoint. To share an endpoint, set its spec.share
+      reason: Forbidden
+---
+# Source: modelendpoint/templates/policy.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: modelendpoint-modelendpoint-system-sniff-pod
   labels:
     app.kubernetes.io/name: modelendpoint
@@ -3139,6 +3641,20 @@ metadata:
   annotations: {helm.sh/resource-policy: keep}
 spec:
   policyName: modelendpoint-modelendpoint-system-gateways
+  validationActions: [Deny]
+---
+# Source: modelendpoint/templates/policy.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: modelendpoint-modelendpoint-system-listings
+  labels:
+    app.kubernetes.io/name: modelendpoint
+    app.kubernetes.io/instance: "modelendpoint"
+    app.kubernetes.io/version: "0.2.0"
+  annotations: {helm.sh/resource-policy: keep}
+spec:
+  policyName: modelendpoint-modelendpoint-system-listings
   validationActions: [Deny]
 ---
 # Source: modelendpoint/templates/policy.yaml

@@ -1,6 +1,10 @@
-"""One shared endpoint over many namespaces: time, memory, and what unlabelled pods pay."""
+"""One endpoint for four harnesses in many namespaces: time, memory, and what unlabelled pods pay.
+
+Delivery is direct, so that a new key has to reach every workload.
+"""
 
 import time
+from itertools import cycle
 from statistics import mean
 from typing import NamedTuple
 
@@ -8,7 +12,7 @@ from hack.bench.fleet import DEPLOYMENTS, ENDPOINTS, ROUNDS, SECRETS, Fleet, fle
 from hack.bench.measure import median, spread, table, target
 from hack.installation import webhook_calls
 from hack.process import wait_for
-from tests.support.manifests import endpoint, workload
+from tests.support.manifests import FOUR, endpoint, workload
 
 FEW, MANY, WORKLOADS_IN_EACH, PODS = 10, 100, 30, 100
 # The small size takes about a second, which is too short to time once on shared cores.
@@ -26,7 +30,10 @@ def one_round(at: Fleet, namespaces: int) -> Round:
     api, teams = at.cluster.api, [f"team-{number}" for number in range(namespaces)]
     at.create("/api/v1/namespaces", ({"metadata": {"name": team, "labels": {"llm": "paid"}}} for team in teams))
     for team in teams:
-        manifests = (workload(name=f"w-{number}", home="default") for number in range(WORKLOADS_IN_EACH))
+        manifests = (
+            workload(name=f"w-{number}", home="default", annotations={"harness": harness["name"]})
+            for number, harness in zip(range(WORKLOADS_IN_EACH), cycle(FOUR["harnesses"]))
+        )
         at.create(DEPLOYMENTS.replace("/default/", f"/{team}/"), manifests)
 
     def until_synced(began: float, old: str | None) -> float:
@@ -37,7 +44,9 @@ def one_round(at: Fleet, namespaces: int) -> Round:
 
     at.await_quiet()
     began = time.perf_counter()
-    api.create(ENDPOINTS, endpoint(pinSecrets=True, share={"namespaceSelector": {"matchLabels": {"llm": "paid"}}}))
+    api.create(
+        ENDPOINTS, endpoint(**FOUR, pinSecrets=True, share={"namespaceSelector": {"matchLabels": {"llm": "paid"}}})
+    )
     binding = until_synced(began, None)
     rotations = []
     for number in range(ROTATIONS):
@@ -48,7 +57,9 @@ def one_round(at: Fleet, namespaces: int) -> Round:
         api.patch(f"{SECRETS}/llm", {"stringData": {"token": f"key-{number}"}})
         rotations.append(until_synced(began, status["revision"]))
     copies = {"fieldSelector": "type=modelendpoint.dev/pinned"}
-    wait_for(lambda: len(api.list("/api/v1/secrets", **copies)) == namespaces + 1, "the old copies to go", 300, pause=1)
+    wait_for(
+        lambda: len(api.list("/api/v1/secrets", **copies)) == 4 * (namespaces + 1), "the old copies to go", 300, pause=1
+    )
     at.await_quiet()
 
     before = webhook_calls(at.cluster)
@@ -76,5 +87,5 @@ def main() -> None:
     sizes = (f"{count} namespaces, {count * WORKLOADS_IN_EACH:,} workloads" for count in (MANY, FEW))
     table("Sharing", ["Measure", *sizes, "Ratio"], rows)
     target("ten times the namespaces take at most 11x the time", max(map(median, ratios.values())) <= 11)
-    target("memory stays within 200 MiB", max(each.peak_mib for each in many) <= 200)
+    target("memory stays within 250 MiB", max(each.peak_mib for each in many) <= 250)
     target(f"none of {PODS} unlabelled pods reaches the webhook", not any(each.webhook_calls for each in few + many))

@@ -23,7 +23,21 @@ def requiring(operator, *values):
     return shared(matchExpressions=[{"key": "team", "operator": operator, "values": list(values)}])
 
 
+def listing(*entries, **more):
+    return {"harnesses": [{"name": it} if isinstance(it, str) else it for it in entries], **more}
+
+
 GOOD = {
+    "four harnesses": listing("moca", "claude-code", "codex", "opencode"),
+    "a list, with /v1 and no protocol": listing("moca", "codex", protocol=None),
+    "a list, which wins over harness": listing("moca", harness="codex"),
+    "a harness with a URL of its own": listing({"name": "claude-code", "baseURL": "https://LLM.example.com/anthropic"}),
+    "plain requests for those that have them": listing("moca", "codex", plainRequests=True),
+    "extra fields for several, by the gateway": listing("moca", "codex", extraBody={"a": 1}),
+    "models for roles": {
+        "models": {"small": {"model": "s", "limits": {"contextWindow": 9000}}, "subagent": {"model": "a"}}
+    },
+    "waves of namespaces": {"rollout": {"namespaceWaves": [{"matchLabels": {"stage": "test"}}, {}]}},
     "shared with all": shared(),
     "shared by labels": shared(matchLabels={"llm": "paid"}),
     "shared by a prefixed label with no value": shared(matchLabels={"llm.example.com/Paid_1": ""}),
@@ -183,6 +197,34 @@ BAD = {
         "let the gateway send it",
     ),
     "an empty tls": ({"tls": {}}, "give a caBundle or a clientCertificate"),
+    "a harness twice": (listing("codex", "codex"), "list each harness once"),
+    "a listed harness on another's protocol": (listing({"name": "codex", "protocol": "anthropic"}), "that it speaks"),
+    "a listed moca that is plain": (listing({"name": "moca", "plainRequests": True}), "remove plainRequests"),
+    **{
+        f"a harness at {url}": (listing({"name": "codex", "baseURL": url}), "scheme, host and port of spec.baseURL")
+        for url in (
+            *("https://hunter2.example.com/v1", "https://llm.example.com:8443/v1", "http://llm.example.com/v1"),
+            *("https://llm.example.com.hunter2.test/v1", "https://llm.example.com@hunter2.test/v1", "llm.example.com"),
+        )
+    },
+    "a harness's URL with a query": (listing({"name": "codex", "baseURL": "https://llm.example.com/v1?a"}), "a query"),
+    "a harness's URL for Messages with /v1": (
+        listing({"name": "claude-code", "baseURL": "https://llm.example.com/v1"}),
+        "remove /v1",
+    ),
+    "extra fields for several, with no gateway": (
+        listing("moca", "codex", extraBody={"a": 1}, delivery="direct"),
+        "so the gateway has to",
+    ),
+    "a role's model with a space after it": ({"models": {"small": {"model": "s "}}}, "on one line"),
+    "a role's window below its reply": (
+        {"models": {"subagent": {"model": "s", "limits": {"contextWindow": 4096}}}},
+        "below contextWindow",
+    ),
+    "a wave of namespaces with In and no values": (
+        {"rollout": {"namespaceWaves": [{"matchExpressions": [{"key": "a", "operator": "In"}]}]}},
+        "give values with the operators",
+    ),
     "plain moca": ({"plainRequests": True}, "remove plainRequests"),
     # The schema refuses these, and each side has its own words around the field or the limit.
     "no model": ({"model": None}, "model"),
@@ -202,6 +244,14 @@ BAD = {
 # The API server stores these, and the endpoint reports InvalidSpec.
 UNSEEN_BY_CEL = {
     **{f"extraBody sets {key}": ({"extraBody": {key: 1}}, "remove this key") for key in ("model", "stream", "tools")},
+    "a wave of namespaces by no label": (
+        {"rollout": {"namespaceWaves": [{"matchLabels": {"a b": "c"}}]}},
+        "as a label",
+    ),
+    "a token and x-api-key for a listed Claude Code": (
+        listing("claude-code", headers={"x-api-key": FROM_SECRET}),
+        "drops x-api-key",
+    ),
     "a huge extraBody": ({"extraBody": {"a": "x" * 17000}}, "16 KiB"),
     "a header twice by rare punctuation": ({"headers": {"X-A": {"value": "1"}, "X+A": {"value": "2"}}}, "keep one"),
 }

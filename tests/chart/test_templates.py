@@ -90,8 +90,9 @@ def test_the_webhook_and_the_role_cover_every_workload_kind():
         return {(group, resource) for rule in rules for group in rule["apiGroups"] for resource in rule["resources"]}
 
     role = next(each for each in objects if each["kind"] == "ClusterRole")
+    ours = {("modelendpoint.dev", "sharedendpoints")}
     assert covered(only("MutatingWebhookConfiguration", objects)["webhooks"][0]["rules"]) == kinds
-    assert covered(rule for rule in role["rules"] if "patch" in rule["verbs"]) == kinds - {
+    assert covered(rule for rule in role["rules"] if "patch" in rule["verbs"]) - ours == kinds - {
         ("batch", "jobs"),
         ("", "pods"),
     }

@@ -23,7 +23,7 @@ def verdict(reason="Verified"):
 
 def judge_by_name(env):
     """A route fails where its model or key is called `bad...`."""
-    if env["SH_MODEL"].startswith("bad"):
+    if any(value.startswith("bad") for name, value in env.items() if name.endswith("_MODEL")):
         return verdict("ToolCallAsText")
     return verdict("Unauthorized" if env.get("OPENAI_API_KEY", "").startswith("bad") else "Verified")
 

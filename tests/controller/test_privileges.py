@@ -82,6 +82,8 @@ def exercised():
             guest.wait_copies(tenant.status("shared")["verified"]["pinnedSecret"])
             guest.create(workload(name="astray", home="outside"))
             assert "does not watch" in guest.wait_event("NotShared", "astray")
+            tenant.edit("shared", share=None)
+            wait_for(lambda: ("modelendpoint.dev", "sharedendpoints", "delete") in used(cluster), "the listing to go")
             tenant.endpoint("proxied", pinSecrets=True, delivery="gateway")
             wait_for(lambda: tenant.api.list(tenant.core("services")), "the gateway")
             tenant.api.delete(tenant.path("ModelEndpoint", "proxied"))
@@ -105,7 +107,7 @@ def test_each_kind_is_listed_once_at_start():
 
     # No selector can say "or", so the workloads that have lost their label take a query of their own.
     unlabelled = [(RESOURCES[kind][1], f"modelendpoint.dev/bound,!{LABEL}") for kind in WORKLOAD_KINDS]
-    assert len(watches) == len(WORKLOAD_KINDS) + 9
+    assert len(watches) == len(WORKLOAD_KINDS) + 10
     assert lists == Counter([*watches, *unlabelled])
 
 

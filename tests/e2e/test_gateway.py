@@ -1,15 +1,6 @@
-"""The gateway on real pods: agents work without the key, and changes fail no request."""
+"""The gateway on real pods: changes fail no request. `test_harnesses.py` has real agents behind it."""
 
-import json
-import subprocess
-
-import pytest
-
-from hack import tools
-from hack.certs import signed_by_old_ca
 from hack.process import wait_for
-from tests.clients.running import command_for
-from tests.clients.trial import PROMPT, WORD, in_the_words_of
 from tests.e2e.servers import InstantRoute, serve
 from tests.e2e.tenant import (
     BEARER,
@@ -23,8 +14,6 @@ from tests.e2e.tenant import (
 )
 from tests.sniff.server import error
 
-KEY = "sk-pod-4d81c07e2b"
-AGENTS = {"claude-code": "anthropic", "codex": "openai-responses", "opencode": "openai-completions"}
 # It asks without a pause, and prints each outcome. It stops only when it is told to.
 CALLER = """
 import http.client, json, os, signal, sys, time, urllib.parse
@@ -41,48 +30,6 @@ while True:
         print(type(error).__name__, flush=True)
     time.sleep(0.1)
 """
-
-
-def run_in(team, pod, harness):
-    binary, *arguments = command_for(harness, PROMPT)
-    with binary.open("rb") as program:
-        copy = ["exec", "--stdin", pod, "--", "sh", "-c", "cat > /tmp/agent && chmod +x /tmp/agent"]
-        subprocess.run([tools.path("kubectl"), "--namespace", team.name, *copy], stdin=program, check=True)
-    script = 'mkdir /tmp/home && cd /tmp/home && HOME=/tmp/home exec /tmp/agent "$@" 2>&1 </dev/null'
-    done = team.cluster.kubectl("-n", team.name, "exec", pod, "--", "sh", "-c", script, "sh", *arguments, check=False)
-    assert done.returncode == 0, done.stdout
-    return done.stdout
-
-
-@pytest.mark.parametrize("harness", AGENTS)
-def test_a_real_agent_runs_a_call_over_https_and_its_namespace_has_no_key(harness, tenant, team, host, tmp_path):
-    route, bodies, certificate = InstantRoute(), [], signed_by_old_ca(tmp_path, host)
-    route.key = KEY
-
-    def answer(path, headers, body):
-        status, content_type, reply = route(path, headers, body)
-        is_sniff = "modelendpoint" in headers["User-Agent"]
-        bodies.extend([] if is_sniff else [body.decode()])
-        return status, content_type, reply if is_sniff else in_the_words_of(harness, reply)
-
-    with serve(host, answer, certificate) as url:
-        authority = "".join(certificate[0].read_text().rpartition("-----BEGIN")[1:])
-        bundle = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "ca"}, "data": {"ca.crt": authority}}
-        spec = {"harness": harness, "protocol": AGENTS[harness], "auth": BEARER, "limits": {"contextWindow": 65536}}
-        spec |= {"tls": {"caBundle": {"configMapKeyRef": {"name": "ca", "key": "ca.crt"}}}, "share": shared_with(team)}
-        base_url = url if harness == "claude-code" else f"{url}/v1"
-        tenant.apply(bundle, secret("llm", token=KEY), endpoint(base_url, gateway={"replicas": 1}, **spec))
-        team.apply(agent(owner=tenant))
-        tenant.wait_for_reason("Verified")
-        pod = team.configured_pod()
-
-        output = run_in(team, pod, harness)
-
-    assert any(f'"{WORD}' in body or f"\\n{WORD}" in body for body in bodies), output
-    assert team.env_of(pod)["MODELENDPOINT_BASE_URL"].startswith(f"https://llm-gateway.{tenant.name}.svc/")
-    template = "{{range .items}}{{range .data}}{{. | base64decode}}{{end}}{{end}}"
-    held = team.kubectl("get", "secrets", f"--output=go-template={template}")
-    assert KEY not in output + held + json.dumps(team.env_of(pod))
 
 
 def outcomes(team, pod):

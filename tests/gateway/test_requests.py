@@ -199,3 +199,14 @@ def test_no_caller_or_upstream_holds_a_slot_for_ever(server):
             assert slow.recv(100).startswith(b"HTTP/1.1 408")
 
         assert (gateway.post(seed=2).status_code, gateway.post().status_code) == (504, 200)
+
+
+def test_a_roles_model_is_allowed_and_the_fallback_answers_with_its_own_for_that_role(gateway, server):
+    down, spare = server.add(lambda _: error(503, "Down")), server.add()
+    roles = {"small": "tiny", "subagent": "helper"}
+    fallback = upstream(spare.url, model="spare", models={"small": "spare-tiny"})
+    gateway.serve(upstream(down.url, models=roles), fallback, models=roles)
+
+    assert [gateway.post(model=model).status_code for model in ("tiny", "helper", "spare-tiny")] == [200, 200, 403]
+    assert [seen.body["model"] for seen in down.posts] == ["tiny", "helper"]
+    assert [seen.body["model"] for seen in spare.posts] == ["spare-tiny", "spare"]

@@ -11,8 +11,9 @@ from modelendpoint.harness.base import Connection
 from modelendpoint.harness.connection import connection_from_env
 from modelendpoint.sniff.agent import FULL_PROMPT, TOOLS
 from modelendpoint.sniff.protocols import PROTOCOLS
-from modelendpoint.sniff.run import Options, sniff
+from modelendpoint.sniff.run import Options
 from modelendpoint.sniff.stream import Stream
+from modelendpoint.sniff.suite import sniff
 from tests.support import pi
 
 COMMAND = [str(Path(sys.executable).with_name("modelendpoint")), "sniff"]
@@ -20,7 +21,7 @@ AT_ONCE = 12
 
 
 def run_sniff(env, timeout=60, **options):
-    return asyncio.run(sniff(connection_from_env(env), Options(timeout, **options)))
+    return asyncio.run(sniff([connection_from_env(env)], Options(timeout, **options)))
 
 
 def run_sniffs(envs_and_timeouts, **options):
@@ -29,7 +30,7 @@ def run_sniffs(envs_and_timeouts, **options):
 
         async def run_one(env, seconds):
             async with slots:
-                return await sniff(connection_from_env(env), Options(seconds, **options))
+                return await sniff([connection_from_env(env)], Options(seconds, **options))
 
         return await asyncio.gather(*(run_one(*pair) for pair in envs_and_timeouts))
 

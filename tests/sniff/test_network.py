@@ -17,7 +17,8 @@ from hack.process import free_port
 from modelendpoint.harness.connection import connection_from_env
 from modelendpoint.harness.gateway_only import PEM_VARIABLES
 from modelendpoint.sniff import retry
-from modelendpoint.sniff.run import Options, sniff
+from modelendpoint.sniff.run import Options
+from modelendpoint.sniff.suite import sniff
 from tests.sniff.drivers import run_sniff
 from tests.sniff.routes.case import always
 from tests.sniff.server import RESET, Response, Route, RouteServer, error, healthy
@@ -170,7 +171,7 @@ def test_a_server_that_requires_a_client_certificate_and_only_hangs_up(version, 
         context = asking_for_a_certificate(certificate, version)
         async with await asyncio.start_server(lambda *_: None, "127.0.0.1", 0, ssl=context) as server:
             route = Route(f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}", healthy)
-            return await sniff(connection_from_env(route.env(NODE_EXTRA_CA_CERTS=str(certificate[0]))), Options(10))
+            return await sniff([connection_from_env(route.env(NODE_EXTRA_CA_CERTS=str(certificate[0])))], Options(10))
 
     assert_names_the_client_certificate(asyncio.run(verdict()))
 

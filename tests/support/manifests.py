@@ -24,6 +24,7 @@ SPEC = {
     "model": "good",
     "auth": {"secretKeyRef": {"name": "llm", "key": "token"}},
 }
+FOUR = {"harnesses": [{"name": name} for name in ("moca", "claude-code", "codex", "opencode")]}
 # A test that is about something else turns these off, and so needs no deep sniff, no copy and no gateway.
 QUICK = {"depth": "quick", "timeout": "5m", "deepInterval": "0s"}
 

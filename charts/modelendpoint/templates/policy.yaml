@@ -109,6 +109,16 @@
       message: a gateway's pod may have no API token, no privilege, and no volume but its config
       reason: Forbidden
 
+{{- /* A team's own Role may grant every resource of the group. Deletions stay open, for a namespace that is deleted. */}}
+{{- $rule := `{apiGroups: [modelendpoint.dev], apiVersions: ["*"], resources: [sharedendpoints], operations: [CREATE, UPDATE]}` }}
+{{ include "modelendpoint.policyHead" (dict "root" . "name" (print $name "-listings") "rule" $rule) }}
+    - name: new-or-changed
+      expression: oldObject == null || dyn(object).status != dyn(oldObject).status
+  validations:
+    - expression: request.userInfo.username == '{{ include "modelendpoint.user" . }}'
+      message: only the operator writes a SharedEndpoint. To share an endpoint, set its spec.share
+      reason: Forbidden
+
 {{- range $part := list "sniff" "gateway" }}
 {{ include "modelendpoint.policy" (dict "root" $ "name" (print $name "-" $part "-pod")) }}
   variables:

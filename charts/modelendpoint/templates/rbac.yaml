@@ -9,6 +9,7 @@ metadata: {{- include "modelendpoint.metadata" . | nindent 2 }}
 {{ include "modelendpoint.grant" (dict "root" $ "name" $clusterName "namespace" .) }}
   - {apiGroups: [modelendpoint.dev], resources: [modelendpoints], verbs: [get, list, watch]}
   - {apiGroups: [modelendpoint.dev], resources: [modelendpoints/status], verbs: [update]}
+  - {apiGroups: [modelendpoint.dev], resources: [sharedendpoints], verbs: [list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, watch]}
   {{- if include "modelendpoint.writesSecrets" $ }}
   - {apiGroups: [""], resources: [secrets], verbs: [create, delete]}

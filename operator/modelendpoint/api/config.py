@@ -3,10 +3,11 @@
 All three store only the env. `RenderedRoute.read` is the one place that gets the route back out of it.
 """
 
+import json
 from typing import NamedTuple, Self
 
 from modelendpoint.api.base import Json, Model
-from modelendpoint.api.harnesses import CAPABILITIES, DEFAULT_HARNESS, HARNESS_VARIABLE, RouteVariables
+from modelendpoint.api.harnesses import CAPABILITIES, DEFAULT_HARNESS, HARNESS_VARIABLE, MODELS_VARIABLE, RouteVariables
 from modelendpoint.api.spec import CABundle, KeyRef
 
 
@@ -15,6 +16,9 @@ class RenderedRoute(NamedTuple):
     protocol: str
     base_url: str
     model: str
+    context_window: str
+    models: str
+    """The roles' models, as JSON."""
 
     @classmethod
     def read(cls, env: list[Json]) -> Self:
@@ -22,10 +26,10 @@ class RenderedRoute(NamedTuple):
         values = {entry["name"]: str(entry.get("value", "")) for entry in env}
         harness = values.get(HARNESS_VARIABLE) or DEFAULT_HARNESS
         variables = CAPABILITIES[harness].variables if harness in CAPABILITIES else RouteVariables()
-        return cls(harness, *(values.get(name, "").replace("$$", "$") for name in variables))
+        return cls(harness, *(values.get(name, "").replace("$$", "$") for name in (*variables, MODELS_VARIABLE)))
 
 
-class Config(Model):
+class HarnessConfig(Model):
     """What a sniff pod or a workload is given. It holds references, never a credential."""
 
     revision: str
@@ -41,6 +45,57 @@ class Config(Model):
     digests: dict[str, str] | None = None
     """A keyed digest of each value, under `KIND NAME/KEY`. They show which one has changed."""
 
+
+class Config(HarnessConfig):
+    """The config of one harness, or a bundle of several that are verified together. No workload gets a bundle."""
+
+    harnesses: list[HarnessConfig] | None = None
+    """With several harnesses, each one's own revision, env and copy. `env` is then empty."""
+
+    @classmethod
+    def bundle(cls, members: list["Config"], revision: str) -> "Config":
+        """One harness needs no bundle, and keeps its own revision."""
+        if len(members) == 1:
+            return members[0]
+        # The chart's admission policy reads the Secrets' names from `sources`, and checks a limited number.
+        sources = {f"{ref.name}/{ref.key}": ref for it in members for ref in (it.sources or {}).values()}
+        return Config(
+            revision=revision,
+            env=[],
+            ca_bundle=members[0].ca_bundle,
+            sources=sources or None,
+            digests={name: digest for it in members for name, digest in (it.digests or {}).items()} or None,
+            harnesses=[HarnessConfig(**_own_fields(it)) for it in members],
+        )
+
+    @property
+    def members(self) -> list["Config"]:
+        """Each harness's own config."""
+        return [Config(**_own_fields(it)) for it in self.harnesses or [self]]
+
+    @property
+    def by_harness(self) -> dict[str, "Config"]:
+        return {member.route.harness: member for member in self.members}
+
+    @property
+    def entries(self) -> list[Json]:
+        """The env of every harness."""
+        return [entry for it in self.harnesses or [self] for entry in it.env]
+
+    @property
+    def sniff_runs(self) -> int:
+        """A sniff has a run, with a timeout of its own, for each harness and each of its roles."""
+        return sum(1 + len(json.loads(member.route.models or "{}")) for member in self.members)
+
+    @property
+    def is_pinned(self) -> bool:
+        return any(it.pinned_secret for it in self.harnesses or [self])
+
     @property
     def route(self) -> RenderedRoute:
-        return RenderedRoute.read(self.env)
+        """Of a bundle, the first harness's. All of them have the same host, model and window."""
+        return RenderedRoute.read(self.harnesses[0].env if self.harnesses else self.env)
+
+
+def _own_fields(config: HarnessConfig) -> Json:
+    return {field: getattr(config, field) for field in HarnessConfig.model_fields}

@@ -1,10 +1,12 @@
-"""The CustomResourceDefinition, generated from the models."""
+"""The CustomResourceDefinitions, generated from the models."""
 
 from pydantic import BaseModel
 
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
-from modelendpoint.api.rules import ALL_HARNESS_RULES, ENDPOINT_RULES, SPEC_RULES, Rule
+from modelendpoint.api.harness_rules import ALL_HARNESS_RULES
+from modelendpoint.api.rules import ENDPOINT_RULES, SPEC_RULES, Rule
+from modelendpoint.api.shared import SharedStatus
 from modelendpoint.api.spec import ModelEndpoint, Spec
 from modelendpoint.api.status import Status
 
@@ -24,31 +26,62 @@ _COLUMNS: list[Json] = [
 ]
 
 
+_SHARED_COLUMNS: list[Json] = [
+    {"name": "Model", "type": "string", "jsonPath": ".status.model"},
+    {"name": "Harnesses", "type": "string", "jsonPath": ".status.harnesses"},
+    {"name": "Window", "type": "integer", "jsonPath": ".status.contextWindow"},
+    {"name": "Serving", "type": "string", "jsonPath": ".status.serving"},
+    {"name": "Reason", "type": "string", "jsonPath": ".status.reason"},
+    {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
+    {"name": "Small", "type": "string", "jsonPath": ".status.models.small", "priority": 1},
+    {"name": "Subagent", "type": "string", "jsonPath": ".status.models.subagent", "priority": 1},
+    {"name": "Message", "type": "string", "jsonPath": ".status.message", "priority": 1},
+]
+
+
 def crd() -> Json:
+    return _definition(names.KIND, names.PLURAL, "mep", schema(), _COLUMNS, subresources={"status": {}})
+
+
+def shared_crd() -> Json:
+    """The operator writes all of the object, so its status is no subresource."""
+    return _definition(names.SHARED_KIND, names.SHARED_PLURAL, "smep", shared_schema(), _SHARED_COLUMNS)
+
+
+def _definition(kind: str, plural: str, short_name: str, schema: Json, columns: list[Json], **more: Json) -> Json:
     version = {
         "name": names.VERSION,
         "served": True,
         "storage": True,
-        "subresources": {"status": {}},
-        "additionalPrinterColumns": _COLUMNS,
-        "schema": {"openAPIV3Schema": schema()},
+        **more,
+        "additionalPrinterColumns": columns,
+        "schema": {"openAPIV3Schema": schema},
     }
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{names.PLURAL}.{names.GROUP}"},
+        "metadata": {"name": f"{plural}.{names.GROUP}"},
         "spec": {
             "group": names.GROUP,
             "scope": "Namespaced",
             "names": {
-                "kind": names.KIND,
-                "listKind": f"{names.KIND}List",
-                "plural": names.PLURAL,
-                "singular": names.KIND.lower(),
-                "shortNames": ["mep"],
+                "kind": kind,
+                "listKind": f"{kind}List",
+                "plural": plural,
+                "singular": kind.lower(),
+                "shortNames": [short_name],
             },
             "versions": [version],
         },
+    }
+
+
+def shared_schema() -> Json:
+    return {
+        "type": "object",
+        "description": "A ModelEndpoint that is shared with this namespace. It is named NAMESPACE.NAME after that.",
+        "required": ["status"],
+        "properties": {"status": _schema_of(SharedStatus, declared=False)},
     }
 
 
@@ -92,7 +125,7 @@ def _schema_of(model: type[BaseModel], *, declared: bool) -> Json:
     Only what is declared gets defaults and enums. In the status, an enum would refuse a newer version's words.
     """
     source = model.model_json_schema()
-    definitions = source.pop("$defs")
+    definitions = source.pop("$defs", {})
 
     def convert(node: Json) -> Json:
         node = {key: value for key, value in node.items() if key != "title"}

@@ -31,6 +31,8 @@ class GatewayStatus(Model):
     """The name of its Deployment, its Service and its PodDisruptionBudget."""
     updating: bool | None = None
     """Its pods are being replaced, for a new route, key, tenant or certificate."""
+    pending: bool | None = None
+    """The verified route has yet to pass a sniff through it."""
     down: bool | None = None
     """It has served, and now has no ready pod."""
     fallback: str | None = None

@@ -8,6 +8,9 @@ PROTOCOLS = MESSAGES, CHAT, RESPONSES = "anthropic", "openai-completions", "open
 DEFAULT_HARNESS = "moca"
 # Names the harness in a rendered env. An env without it is the default harness's.
 HARNESS_VARIABLE = "MODELENDPOINT_HARNESS"
+# Holds `spec.models` as JSON, with the roles that the harness has.
+MODELS_VARIABLE = "MODELENDPOINT_MODELS"
+ROLES = SMALL, SUBAGENT = "small", "subagent"
 
 
 class RouteVariables(NamedTuple):
@@ -16,6 +19,7 @@ class RouteVariables(NamedTuple):
     protocol: str = "MODELENDPOINT_PROTOCOL"
     base_url: str = "MODELENDPOINT_BASE_URL"
     model: str = "MODELENDPOINT_MODEL"
+    context_window: str = "MODELENDPOINT_CONTEXT_WINDOW"
 
 
 class Capabilities(NamedTuple):
@@ -27,6 +31,8 @@ class Capabilities(NamedTuple):
     runs_repository_code: bool = False
     """Then it gets a token by default, and not the key."""
     variables: RouteVariables = RouteVariables()
+    roles: tuple[str, ...] = ()
+    """The keys of `spec.models` for which it has a setting."""
 
     @property
     def default_protocol(self) -> str:
@@ -36,11 +42,15 @@ class Capabilities(NamedTuple):
 
 CAPABILITIES = {
     "moca": Capabilities(
-        PROTOCOLS, extra_body=PROTOCOLS, variables=RouteVariables("SH_MODEL_API", "SH_MODEL_BASE_URL", "SH_MODEL")
+        PROTOCOLS,
+        extra_body=PROTOCOLS,
+        variables=RouteVariables("SH_MODEL_API", "SH_MODEL_BASE_URL", "SH_MODEL", "SH_MODEL_CONTEXT_WINDOW"),
     ),
-    "claude-code": Capabilities((MESSAGES,), extra_body=(MESSAGES,), plain_requests=True, runs_repository_code=True),
-    "codex": Capabilities((RESPONSES,), plain_requests=True, runs_repository_code=True),
-    "opencode": Capabilities((CHAT, RESPONSES, MESSAGES), extra_body=(CHAT,), runs_repository_code=True),
+    "claude-code": Capabilities(
+        (MESSAGES,), extra_body=(MESSAGES,), plain_requests=True, runs_repository_code=True, roles=ROLES
+    ),
+    "codex": Capabilities((RESPONSES,), plain_requests=True, runs_repository_code=True, roles=(SUBAGENT,)),
+    "opencode": Capabilities((CHAT, RESPONSES, MESSAGES), extra_body=(CHAT,), runs_repository_code=True, roles=ROLES),
     "openai-sdk": Capabilities((CHAT, RESPONSES)),
     "anthropic-sdk": Capabilities((MESSAGES,)),
 }
@@ -51,13 +61,22 @@ else:
     HarnessName = Literal[*CAPABILITIES]
 
 
-def declared_harness(endpoint: Json) -> str:
-    """A CRD from an earlier release has no such field."""
-    return str(endpoint["spec"].get("harness", DEFAULT_HARNESS))
+def declared_harnesses(spec: Json) -> list[str]:
+    """`spec` is as it is stored. A CRD from an earlier release has neither field."""
+    return sorted(it["name"] for it in spec.get("harnesses") or []) or [spec.get("harness", DEFAULT_HARNESS)]
 
 
 def declared_protocol(spec: Json) -> str:
     """`spec` is as it was written or stored, and need not be valid."""
     protocol: str | None = spec.get("protocol")
-    abilities = CAPABILITIES.get(str(spec.get("harness")), CAPABILITIES[DEFAULT_HARNESS])
-    return abilities.default_protocol if protocol is None else protocol
+    harness = DEFAULT_HARNESS if spec.get("harnesses") else str(spec.get("harness"))
+    return CAPABILITIES.get(harness, CAPABILITIES[DEFAULT_HARNESS]).default_protocol if protocol is None else protocol
+
+
+def url_for(protocol: str, url: str, url_protocol: str) -> str:
+    """The base URL for `protocol` on the server of `url`. Only a Messages client appends /v1 by itself."""
+    bare = url.rstrip("/")
+    has_v1 = bare.endswith("/v1") and not bare.endswith("//v1")
+    if protocol == MESSAGES:
+        return bare.removesuffix("/v1") if has_v1 else url
+    return f"{bare}/v1" if url_protocol == MESSAGES and not has_v1 else url

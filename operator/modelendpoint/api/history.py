@@ -76,6 +76,10 @@ def _flattened(node: Json, prefix: str = "") -> Json:
             flat[prefix + key] = f"{value['name']}/{value['key']}"
         elif prefix == "extraBody.":
             flat[prefix + key] = [value]  # So that null differs from absent.
+        elif key == "harnesses" and not prefix:
+            flat[key] = ", ".join(sorted(entry["name"] for entry in value))
+            own = {entry["name"]: {field: it for field, it in entry.items() if field != "name"} for entry in value}
+            flat |= _flattened(own, "harnesses.")
         elif isinstance(value, dict):
             flat |= _flattened(value, f"{prefix}{key}.")
         else:
@@ -84,4 +88,4 @@ def _flattened(node: Json, prefix: str = "") -> Json:
 
 
 def _shown(value: object) -> str:
-    return {None: "unset", True: "true"}[value] if value is None or value is True else str(value)
+    return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

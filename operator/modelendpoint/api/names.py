@@ -8,6 +8,8 @@ VERSION = "v1alpha1"
 API_VERSION = f"{GROUP}/{VERSION}"
 KIND = "ModelEndpoint"
 PLURAL = "modelendpoints"
+SHARED_KIND = "SharedEndpoint"
+SHARED_PLURAL = "sharedendpoints"
 FIELD_MANAGER = "modelendpoint"
 
 # On an endpoint.
@@ -23,6 +25,7 @@ ROTATE_TOKEN_PREFIX = f"rotate-token.{GROUP}/"
 # On a workload, from its owner.
 ENDPOINT_LABEL = f"{GROUP}/endpoint"
 NAMESPACE_LABEL = f"{GROUP}/endpoint-namespace"
+HARNESS_ANNOTATION = f"{GROUP}/harness"
 WAVE_ANNOTATION = f"{GROUP}/wave"
 CONTAINERS_ANNOTATION = f"{GROUP}/containers"
 FEATURES_ANNOTATION = f"{GROUP}/harness-features"

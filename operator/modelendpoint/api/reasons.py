@@ -68,6 +68,7 @@ class WorkloadReason(_Open):
     ENV_CONFLICT = "EnvConflict"
     CONTAINER_AMBIGUOUS = "ContainerAmbiguous"
     HARNESS_UNSUPPORTED = "HarnessUnsupported"
+    HARNESS_NOT_CHOSEN = "HarnessNotChosen"
     ROLLOUT_HELD = "RolloutHeld"
     UPDATE_REJECTED = "UpdateRejected"
     WAITING = "Waiting"
@@ -88,6 +89,7 @@ class WarningReason(StrEnum):
     """What an entry of `status.warnings` is about."""
 
     FALLBACK_UNUSABLE = "FallbackUnusable"
+    FALLBACK_LACKS_HARNESS = "FallbackLacksHarness"
     FALLBACK_WINDOW_SMALLER = "FallbackWindowSmaller"
     DIRECT_DELIVERY = "DirectDelivery"
     ACCEPT_IGNORED = "AcceptIgnored"
@@ -98,6 +100,7 @@ class WarningReason(StrEnum):
     REVISION_KEY_CHANGED = "RevisionKeyChanged"
     COPY_NOT_DELETED = "CopyNotDeleted"
     HISTORY_NOT_KEPT = "HistoryNotKept"
+    NOT_LISTED = "NotListed"
     NAMESPACES_OMITTED = "NamespacesOmitted"
 
 

@@ -40,6 +40,8 @@ class Report(Model):
     """The cause."""
     hint: str = ""
     """The fix."""
+    harness: str | None = None
+    """Of several harnesses, the one that failed."""
     checks: Sequence[CheckResult] = Field(default_factory=list)
     """The checks that ran to their end, in order."""
     unfinished: Sequence[str] | None = None

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, JsonValue, model_validator
 
-from modelendpoint.api import rules
+from modelendpoint.api import harness_rules, rules
 from modelendpoint.api.base import Model
 from modelendpoint.api.checks import AdvisoryCheck, DeepCheck, Depth
-from modelendpoint.api.harnesses import DEFAULT_HARNESS, HarnessName, declared_protocol
+from modelendpoint.api.harnesses import CAPABILITIES, DEFAULT_HARNESS, HarnessName, declared_protocol, url_for
 
 Protocol = Literal["anthropic", "openai-completions", "openai-responses"]
 AuthMode = Literal["bearer", "custom-header", "none"]
@@ -19,6 +19,7 @@ Tokens = Annotated[int, Field(ge=1, le=100_000_000)]
 LabelKey = Annotated[str, Field(min_length=1, max_length=317)]
 LabelValue = Annotated[str, Field(max_length=63)]
 Text = Annotated[str, Field(max_length=2048)]
+ModelId = Annotated[str, Field(min_length=1, max_length=256)]
 Quantity = Annotated[str, Field(max_length=32)] | int
 
 
@@ -59,6 +60,31 @@ class Limits(Declared):
     """Tokens that the model can hold, prompt and reply together."""
     max_tokens: Tokens = 8192
     """Tokens in one reply. Below `contextWindow`."""
+
+
+class RoleModel(Declared):
+    model: ModelId
+    """The model's id, on the same route."""
+    limits: Limits | None = None
+    """What the harness may ask of it. Absent: the spec's limits."""
+
+
+class Models(Declared):
+    small: RoleModel | None = None
+    """For background calls, such as a session's title. Claude Code and OpenCode use it."""
+    subagent: RoleModel | None = None
+    """For sub-agents, which make tool calls. Claude Code, Codex and OpenCode use it."""
+
+
+class HarnessEntry(Declared):
+    name: HarnessName
+    """The client."""
+    protocol: Protocol | None = None
+    """Absent: the spec's if the client speaks it, and otherwise the client's own."""
+    base_url: Text | None = Field(default=None, alias="baseURL")
+    """On the spec's host. Absent: the spec's, with or without `/v1` as the protocol needs."""
+    plain_requests: bool | None = None
+    """Absent: the spec's, where the client has plainer requests."""
 
 
 class CABundle(Declared):
@@ -111,6 +137,8 @@ class Rollout(Declared):
     """How many workloads of a namespace roll at once: a number, or a percentage such as `25%`. Absent: all."""
     pause: Duration = "0s"
     """How long a wave must stay available before the next one starts."""
+    namespace_waves: list[Selector] = Field(default_factory=list, max_length=8)
+    """The order of namespaces. Each belongs to the first selector that selects it, and the rest go last."""
 
 
 class Toleration(Declared):
@@ -186,13 +214,17 @@ class Route(Declared):
 
     harness: HarnessName = DEFAULT_HARNESS
     """The client in the workloads. It decides what is rendered, and what the sniff sends."""
+    harnesses: Annotated[list[HarnessEntry], Field(min_length=1, max_length=len(CAPABILITIES))] | None = None
+    """Several clients, in place of `harness`. A workload chooses with the annotation `modelendpoint.dev/harness`."""
     # The default depends on the harness, which a CRD's default cannot.
     protocol: Protocol = Field(default="anthropic", json_schema_extra=lambda schema: schema.update(default=None))
     """The API that the route speaks. By default `anthropic`, or the harness's own if it does not speak that."""
     base_url: Text = Field(alias="baseURL")
     """The URL to which the client appends `/v1/messages`, `/chat/completions` or `/responses`."""
-    model: Annotated[str, Field(min_length=1, max_length=256)]
+    model: ModelId
     """The model's id, as the server knows it."""
+    models: Models | None = None
+    """Other models for some of a client's work. A client without such a role ignores it."""
     auth: Auth = Auth.model_construct()
     """How requests are authenticated."""
     headers: dict[str, Header] = Field(default_factory=dict, max_length=16)
@@ -211,6 +243,31 @@ class Route(Declared):
     @property
     def ca_bundle(self) -> CABundle | None:
         return self.tls.ca_bundle if self.tls else None
+
+    def by_harness(self) -> dict[str, Self]:
+        """For each harness, in the order of their names, the spec that an endpoint for it alone would have."""
+        alone = HarnessEntry.model_construct(name=self.harness, base_url=self.base_url)
+        return {it.name: self._for_entry(it) for it in sorted(self.harnesses or [alone], key=lambda it: it.name)}
+
+    def model_for(self, role: str) -> RoleModel:
+        """The main model stands in for a role that has none."""
+        own: RoleModel | None = getattr(self.models, role, None)
+        return RoleModel(model=own.model if own else self.model, limits=(own and own.limits) or self.limits)
+
+    def _for_entry(self, entry: HarnessEntry) -> Self:
+        able = CAPABILITIES[entry.name]
+        protocol = entry.protocol or (self.protocol if self.protocol in able.protocols else able.default_protocol)
+        is_plain = self.plain_requests if entry.plain_requests is None else entry.plain_requests
+        roles = {role: model for role, model in self.models or () if model and role in able.roles}
+        update = {
+            "harness": entry.name,
+            "harnesses": None,
+            "protocol": protocol,
+            "base_url": entry.base_url or url_for(protocol, self.base_url, self.protocol),
+            "plain_requests": is_plain and able.plain_requests,
+            "models": Models(**roles) if roles else None,
+        }
+        return self.model_copy(update=update)
 
     @model_validator(mode="before")
     @classmethod
@@ -240,7 +297,7 @@ class LifecycleSettings(Declared):
 class Spec(LifecycleSettings, Route):
     @model_validator(mode="after")
     def _follow_rules(self) -> Self:
-        rules.enforce(rules.rules_for(self.harness), self)
+        rules.enforce(harness_rules.rules_for(self) + rules.SPEC_RULES, self)
         return self
 
 

@@ -170,7 +170,7 @@ class Status(Model):
     warnings: list[StatusWarning] | None = None
     """What was asked for and cannot be done, such as a move to a suspended fallback."""
     protocol: str | None = None
-    """`spec.protocol`, or the harness's default."""
+    """The protocol of each harness, once each, with commas between."""
     revision: str | None = None
     """The revision of the current spec and Secrets."""
     digests: dict[str, str] | None = None
@@ -179,10 +179,14 @@ class Status(Model):
     """The last config that passed."""
     default_delivery: str | None = None
     """`direct` for an endpoint whose workloads had the key before there was a gateway. Otherwise `gateway`."""
+    direct_harnesses: list[str] | None = None
+    """With `spec.harnesses`, those for which `direct` holds. A harness that was added later gets `gateway`."""
     gateway: GatewayStatus | None = None
     """There while a gateway runs."""
     history: list[str] | None = None
     """The verified revisions that are kept as ControllerRevisions, oldest first."""
+    harness_history: dict[str, list[str]] | None = None
+    """For each of them that has several harnesses, the harnesses' own revisions."""
     held: bool | None = None
     """A Secret or the CA bundle of `verified` has changed or is missing, so nothing is rolled or newly bound."""
     unverified_periods: list[Period] | None = None
@@ -231,6 +235,12 @@ class Status(Model):
     """The first 20 of them, troubled ones first."""
     namespaces: list[NamespaceState] | None = None
     """All of them, counted by namespace and wave. At most 500 namespaces, those with a rollout under way first."""
+
+    @property
+    def known_revisions(self) -> list[str]:
+        """The revisions in the history, each followed by its harnesses' own."""
+        members = self.harness_history or {}
+        return [each for revision in self.history or [] for each in (revision, *members.get(revision, []))]
 
     def condition(self, type_: ConditionType) -> Condition | None:
         return next((condition for condition in self.conditions if condition.type == type_), None)

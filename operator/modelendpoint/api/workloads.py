@@ -23,6 +23,8 @@ class WorkloadState(Model):
     """The cause and the fix."""
     revision: str | None = None
     """The revision that it holds."""
+    harness: str | None = None
+    """Where the endpoint has several harnesses, the one whose config it gets."""
     delivery: str | None = None
     """`gateway` if that revision holds a token, and otherwise `direct`."""
     warnings: list[str] | None = None
@@ -64,6 +66,8 @@ class NamespaceState(Model):
     """Workloads in it that have the active config."""
     shared: bool = True
     """Whether they may use the endpoint."""
+    namespace_wave: int | None = None
+    """Its place in `rollout.namespaceWaves`, counted from 0. The rest have the number after the last."""
     waves: list[Wave] = Field(default_factory=list)
     """The first 20 of their waves."""
     route: str | None = None
@@ -78,6 +82,9 @@ class NamespaceState(Model):
     """The staged rollout that is under way, and earlier ones that stalled. They outlast edits and failovers."""
     return_revision: str | None = None
     """The revision that workloads get after a failover, if the endpoint's route is then one of `unfinished`."""
+
+    return_revisions: dict[str, str] | None = None
+    """The same for each harness, where the endpoint has several."""
 
     def unfinished_rollout(self, route: str | None) -> UnfinishedRollout | None:
         return next((rollout for rollout in self.unfinished or [] if rollout.route == route), None)

@@ -20,6 +20,7 @@ from modelendpoint.kube.endpoints import history_entry, history_of
 from modelendpoint.kube.resources import CONTROLLER_REVISIONS
 
 REMEMBERED = 64
+_Drop = Callable[[list[str], list[str]], set[str]]
 _YAML = {"Content-Type": "application/yaml"}
 
 
@@ -34,18 +35,28 @@ class History:
         was_refused = any(warning.reason == WarningReason.HISTORY_NOT_KEPT for warning in old.warnings or [])
         if not new.verified or ((new.history or [])[-1:] == [new.verified.revision] and not was_refused):
             return new
+        members = dict(new.harness_history or {})
+        for config in (old.verified, new.verified):
+            if config and config.harnesses:
+                members[config.revision] = [it.revision for it in config.harnesses]
+
+        def drop(old_ones: list[str], recent: list[str]) -> set[str]:
+            # `held` reads every workload, so it is asked only when there is something to drop.
+            return _unneeded(old_ones, recent, held(), members) if old_ones else set()
+
         try:
-            revisions = await self._record(endpoint, old, new, new.verified, held)
+            revisions = await self._record(endpoint, old, new, new.verified, drop, members)
         except ApiError as error:
             if not error.refused:
                 raise
             # Sniffs and failover must go on, and stages need only the revisions' names.
             earlier = [revision for revision in new.history or [] if revision != new.verified.revision]
-            dropped = _dropped(earlier[: 1 - KEPT], held)
+            dropped = drop(earlier[: 1 - KEPT], [*earlier[1 - KEPT :], new.verified.revision])
             revisions = [*(revision for revision in earlier if revision not in dropped), new.verified.revision]
             cause = f"The verified revision could not be recorded, so `rollback` cannot go back to it: {error}."
             new = warned(new, WarningReason.HISTORY_NOT_KEPT, f"{cause} It is tried again.")
-        return new.model_copy(update={"history": revisions})
+        kept = {revision: members[revision] for revision in revisions if revision in members}
+        return new.model_copy(update={"history": revisions, "harness_history": kept or None})
 
     async def orphan(self, endpoint: Json) -> None:
         """For `--cascade=orphan`. The garbage collector cannot patch entries that an earlier release wrote."""
@@ -65,7 +76,7 @@ class History:
 
     async def changes(self, endpoint: EndpointKey, status: Status, old: str | None, new: str | None) -> list[str]:
         """Describe what changed between two revisions. Empty unless both are in the endpoint's history."""
-        if not (old and new and old != new and {old, new} <= set(status.history or [])):
+        if not (old and new and old != new and {old, new} <= set(status.known_revisions)):
             return []
         try:
             before, after = await self.entry(endpoint, old), await self.entry(endpoint, new)
@@ -74,8 +85,9 @@ class History:
         return changes(before, after) if before and after else []
 
     async def _record(
-        self, endpoint: Json, old: Status, new: Status, verified: Verified, held: Callable[[], set[str]]
+        self, endpoint: Json, old: Status, new: Status, verified: Verified, drop: _Drop, members: dict[str, list[str]]
     ) -> list[str]:
+        """Return the revisions that are kept. `members` gains those of entries that a restored status lacks."""
         key = EndpointKey(endpoint["metadata"]["namespace"], endpoint["metadata"]["name"])
         entries = await history_of(self._kube, *key, may_lag=new.history is None)
         recorded = {entry.config.revision for entry in entries}
@@ -84,8 +96,11 @@ class History:
             entries = await self._append(endpoint, entries, _entry(None, old, old.verified, entries))
         entries = await self._append(endpoint, entries, _entry(endpoint["spec"], new, verified, entries))
         revisions = [entry.config.revision for entry in entries]
+        members |= {
+            it.config.revision: [each.revision for each in it.config.harnesses] for it in entries if it.config.harnesses
+        }
         lost = [revision for revision in new.history or [] if revision not in revisions]
-        dropped = _dropped([*lost, *revisions[:-KEPT]], held)
+        dropped = drop([*lost, *revisions[:-KEPT]], revisions[-KEPT:])
         for revision in dropped & recorded:
             await self._kube.delete(CONTROLLER_REVISIONS.path(key.namespace, entry_name(key.name, revision)))
         return [revision for revision in (*lost, *revisions) if revision not in dropped]
@@ -119,9 +134,10 @@ class History:
         await self._kube.request("POST", CONTROLLER_REVISIONS.path(namespace), body, headers=_YAML)
 
 
-def _dropped(old_ones: list[str], held: Callable[[], set[str]]) -> set[str]:
-    """`held` reads every workload, so it is asked only when there is something to drop."""
-    return set(old_ones) - held() if old_ones else set()
+def _unneeded(old_ones: list[str], recent: list[str], held: set[str], members: dict[str, list[str]]) -> set[str]:
+    """Those of `old_ones` that are not the newest to have a revision that a workload holds."""
+    newest = {each: revision for revision in (*old_ones, *recent) for each in members.get(revision, [revision])}
+    return set(old_ones) - {newest.get(revision) for revision in held}
 
 
 def _entry(spec: Json | None, status: Status, verified: Verified, earlier: list[Entry]) -> Entry:

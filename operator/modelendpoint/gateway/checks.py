@@ -74,8 +74,9 @@ def checked_body(route: Route, raw: bytes) -> Json:
     # A server's own tool, such as an advisor or an image generator, can name a model too.
     tools = body["tools"] if isinstance(body.get("tools"), list) else []
     of_tools = (value for tool in tools if isinstance(tool, dict) for key, value in tool.items() if _is_model(key))
-    if any(model != route.model for model in (body.get("model"), *of_tools)):
-        raise Rejected(403, f"the request must name the model {json.dumps(route.model)}, and no other.")
+    served = list(dict.fromkeys([route.model, *route.models.values()]))
+    if any(model not in served for model in (body.get("model"), *of_tools)):
+        raise Rejected(403, f"the request must name the model {' or '.join(map(json.dumps, served))}, and no other.")
     return body
 
 

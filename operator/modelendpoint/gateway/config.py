@@ -22,6 +22,8 @@ class Certificate(Declared):
 class Upstream(Declared):
     base_url: str = Field(alias="baseURL", pattern=r"^https?://[^/?#@\s]+(/[^?#\s]*)?$")
     model: str
+    models: dict[str, str] = Field(default_factory=dict)
+    """By role. `model` stands in for a role that is not here."""
     headers: dict[HeaderName, HeaderValue] = Field(default_factory=dict)
     """`{namespace}` in a value becomes the caller's."""
     secret_headers: dict[HeaderName, HeaderValue] = Field(default_factory=dict, repr=False)
@@ -41,7 +43,9 @@ class Upstream(Declared):
 class Route(Declared):
     protocol: Protocol
     model: str
-    """The only model that callers may name."""
+    """The model that callers name."""
+    models: dict[str, str] = Field(default_factory=dict)
+    """By role, the only others that they may name."""
     upstreams: list[Upstream] = Field(min_length=1)
     """In the order in which they are tried."""
     allow_fields: list[str] = Field(default_factory=list)

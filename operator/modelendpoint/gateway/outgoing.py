@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.harnesses import SUBAGENT
 from modelendpoint.gateway.checks import Target
 from modelendpoint.gateway.config import Upstream
 from modelendpoint.gateway.protocols import ALLOWED, REQUEST_HEADERS
@@ -37,12 +38,21 @@ def headers_for(call: Call, upstream: Upstream) -> dict[str, str]:
     return {name.lower(): value for layer in layers for name, value in layer.items()}
 
 
+def model_for(call: Call, upstream: Upstream) -> str:
+    """The upstream's own model for the role that the caller asks for."""
+    route, asked = call.target.route, (call.body or {}).get("model")
+    roles = [role for role, model in route.models.items() if model == asked != route.model]
+    # Where one model has both roles, the request may need tool calls.
+    return upstream.models.get(SUBAGENT if SUBAGENT in roles else next(iter(roles), ""), upstream.model)
+
+
 def body_for(call: Call, upstream: Upstream) -> bytes:
     """The caller's own bytes, unless this upstream needs a change."""
     added = upstream.extra_body if call.target.is_completion else {}
-    if call.body is None or (upstream.model == call.body["model"] and not added):
+    model = model_for(call, upstream)
+    if call.body is None or (model == call.body["model"] and not added):
         return call.raw
-    return _dumped(call.body | added | {"model": upstream.model})
+    return _dumped(call.body | added | {"model": model})
 
 
 def without_reasoning(call: Call) -> Call | None:

@@ -62,7 +62,7 @@ class Proxy:
             # A stream may stay open for minutes, and needs the request no longer.
             del call
             share.release_bytes()
-            labels.model, labels.code = begun.upstream.model, begun.response.status
+            labels.model, labels.code = begun.model, begun.response.status
             metrics.FIRST_BYTE.labels(labels.model).observe(time.monotonic() - sent)
             replies = ReplyFilter(begun.upstream.credentials)
             try:

@@ -25,6 +25,7 @@ IDLE_SECONDS = 4
 
 class Begun(NamedTuple):
     upstream: Upstream
+    model: str
     response: aiohttp.ClientResponse
     head: bytes
     """The body's first bytes. Of an error, all that is passed on."""
@@ -89,7 +90,7 @@ async def _send(session: aiohttp.ClientSession, call: Call, upstream: Upstream, 
             proxy=transport.proxy,
         )
         try:
-            return Begun(upstream, response, await _head_of(response))
+            return Begun(upstream, outgoing.model_for(call, upstream), response, await _head_of(response))
         except BaseException:
             response.close()
             raise

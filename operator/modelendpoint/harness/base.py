@@ -31,6 +31,12 @@ class ConfigError(Exception):
         self.message, self.hint, self.reason = message, hint, reason
 
 
+class Role(NamedTuple):
+    model: str
+    limits: tuple[int, int] | None = None
+    """Its window and its longest reply, where they are its own."""
+
+
 @dataclass(frozen=True)
 class Connection:
     protocol: str
@@ -56,6 +62,8 @@ class Connection:
     harness: str = DEFAULT_HARNESS
     omits: frozenset[str] = frozenset()
     """The optional parts of its request that the harness leaves out."""
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    """The models of `spec.models`, by role."""
 
 
 class Purpose(Enum):
@@ -69,6 +77,8 @@ class Purpose(Enum):
     """A turn in which an MCP server's tool is on offer."""
     SUMMARY = auto()
     """The request with which it compacts its history."""
+    SIDE_TASK = auto()
+    """A request to the small model, such as for a title. It offers no tool."""
 
 
 class Compaction(NamedTuple):
@@ -123,6 +133,8 @@ class ClientProfile(NamedTuple):
     uses_mcp: bool = True
     least_window: int = 8192
     """Below this many tokens, its own prompt leaves no room for work."""
+    has_limits_by_role: bool = False
+    """It can be told each model's own limits. Otherwise it asks every model for the main one's longest reply."""
 
     # Under Chat Completions.
     needs_call_opening: bool = False

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.harnesses import MESSAGES
+from modelendpoint.api.harnesses import MESSAGES, SMALL, SUBAGENT
 from modelendpoint.harness import padding
 from modelendpoint.harness.base import (
     PLACEHOLDER_KEY,
@@ -45,12 +45,13 @@ if TYPE_CHECKING:
 
 CA_VARIABLE = "NODE_EXTRA_CA_CERTS"
 # Left unset, any of these has a sub-agent or a side task ask the route for one of Anthropic's models.
-MODEL_VARIABLES = (
-    "ANTHROPIC_MODEL",
-    "ANTHROPIC_SMALL_FAST_MODEL",
-    "CLAUDE_CODE_SUBAGENT_MODEL",
-    *(f"ANTHROPIC_DEFAULT_{alias}_MODEL" for alias in ("HAIKU", "SONNET", "OPUS", "FABLE")),
-)
+MODEL_VARIABLES = {
+    "ANTHROPIC_MODEL": None,
+    "ANTHROPIC_SMALL_FAST_MODEL": SMALL,
+    "CLAUDE_CODE_SUBAGENT_MODEL": SUBAGENT,
+    "ANTHROPIC_DEFAULT_HAIKU_MODEL": SMALL,
+    **{f"ANTHROPIC_DEFAULT_{alias}_MODEL": None for alias in ("SONNET", "OPUS", "FABLE")},
+}
 SWITCHES = {
     # Without it, a repository's .claude/settings.json beats the env, and can send our key to another URL.
     "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST": "1",
@@ -78,10 +79,16 @@ def render(route: Route) -> list[Json]:
     token = route.auth.secret_key_ref
     key, others = take_header(route.headers, "x-api-key")
     settings = SWITCHES | dict(PLAINER.values() if route.plain_requests else ())
+    if route.models:
+        # Otherwise a sub-agent that asks for `haiku` gets the small model, which is not sniffed for tool calls.
+        settings["CLAUDE_CODE_SUBAGENT_MODEL_FORCE"] = "1"
     return [
         *common(route),
         text("ANTHROPIC_BASE_URL", route.base_url),
-        *(text(variable, route.model) for variable in MODEL_VARIABLES),
+        *(
+            text(variable, route.model_for(role).model if role else route.model)
+            for variable, role in MODEL_VARIABLES.items()
+        ),
         secret_or("ANTHROPIC_AUTH_TOKEN", token, ""),
         secret_or("ANTHROPIC_API_KEY", key, "" if token else PLACEHOLDER_KEY),
         header_lines("ANTHROPIC_CUSTOM_HEADERS", others),
@@ -127,6 +134,14 @@ def read(env: Env) -> Connection:
     )
 
 
+def warnings(route: Route) -> Iterator[tuple[str, str]]:
+    yield from padding.crowded_window(route, PLAIN_BYTES if route.plain_requests else BYTES)
+    for role, own in route.models or ():
+        if own and own.limits not in (None, route.limits):
+            cause = "Claude Code has one window and one maxTokens for all models, and uses the spec's for this one"
+            yield f"models.{role}.limits", cause
+
+
 HARNESS = Harness(
     render,
     read,
@@ -147,5 +162,5 @@ HARNESS = Harness(
     plain=frozenset(PLAINER),
     gives_up=gives_up,
     safeguards=safeguards,
-    warnings=lambda route: padding.crowded_window(route, PLAIN_BYTES if route.plain_requests else BYTES),
+    warnings=warnings,
 )

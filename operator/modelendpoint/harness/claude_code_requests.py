@@ -67,6 +67,8 @@ _DEFERRED_SCHEMA = {"type": "object", "properties": {"link": {"allOf": [{"format
 def shape(connection: Connection, bare: Json, purpose: Purpose) -> ClientRequest:
     model = next((known for pattern, known in _MODELS.items() if re.search(pattern, connection.model)), _KnownModel())
     omits, full = connection.omits | model.omits, purpose is Purpose.FIRST_TURNS
+    if purpose is Purpose.SIDE_TASK:
+        omits |= {THINKING}
     if purpose is Purpose.MCP_TURN:
         bare = _with_mcp_tool(bare, deferred=BETAS not in omits)
     first, *later = padding.joined_by_role(bare["messages"])
@@ -81,7 +83,7 @@ def shape(connection: Connection, bare: Json, purpose: Purpose) -> ClientRequest
     body = bare | {
         "messages": messages,
         "system": [{"type": "text", "text": "You work for one user."}, *(part | _CACHE for part in bare["system"])],
-        "tools": bare["tools"] + _spare_tools(omits, full),
+        "tools": [] if purpose is Purpose.SIDE_TASK else bare["tools"] + _spare_tools(omits, full),
         "metadata": {"user_id": compact({"device_id": "0" * 64, "account_uuid": "", "session_id": _SESSION})},
         **({} if EFFORT in omits else effort),
         **_reasoning(connection, omits),

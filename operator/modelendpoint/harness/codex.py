@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field, ValidationError
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.credentials import is_credential
-from modelendpoint.api.harnesses import RESPONSES
+from modelendpoint.api.harnesses import RESPONSES, SUBAGENT
 from modelendpoint.harness import padding
 from modelendpoint.harness.base import ClientProfile, Compaction, ConfigError, Connection, Env, Harness
 from modelendpoint.harness.codex_requests import BYTES, KNOWN_MODEL, PLAIN_BYTES, PLAINER, on_the_wire, shape
@@ -34,6 +34,13 @@ CA_VARIABLE = "CODEX_CA_CERTIFICATE"
 FILE = "/etc/codex/managed_config.toml"
 CONFIG = "MODELENDPOINT_CODEX_CONFIG"
 PROVIDER = "modelendpoint"
+# `agents.default_subagent_model` takes only OpenAI's models. A role's own file takes any.
+SUBAGENT_FILE, SUBAGENT_CONFIG = "/etc/modelendpoint/codex/subagent.toml", "MODELENDPOINT_CODEX_SUBAGENT"
+SUBAGENTS = {
+    f"agents.{role}.{key}": value
+    for role, purpose in (("default", "any task"), ("explorer", "questions about the code"), ("worker", "changes"))
+    for key, value in (("description", f"A sub-agent for {purpose}."), ("config_file", SUBAGENT_FILE))
+}
 NO_CALLS_HOME = {
     "check_for_update_on_startup": False,
     "analytics.enabled": False,
@@ -64,6 +71,7 @@ def render(route: Route) -> list[Json]:
         "review_model": route.model,
         "model_provider": PROVIDER,
         "model_context_window": route.limits.context_window,
+        **(SUBAGENTS if route.models else {}),
         **NO_CALLS_HOME,
         **(PLAINER if route.plain_requests else {}),
         f"{provider}.name": PROVIDER,
@@ -76,10 +84,13 @@ def render(route: Route) -> list[Json]:
             ("env_http_headers", header_variable(name)) if header.value is None else ("http_headers", header.value)
         )
         settings[f"{provider}.{table}.{_toml(name)}"] = value
+    subagent = route.model_for(SUBAGENT)
+    own = {"model": subagent.model, "model_context_window": (subagent.limits or route.limits).context_window}
     return [
         *common(route),
         *([secret_or(API_KEY, token, "")] if token else []),
-        text(CONFIG, "".join(f"{key} = {_toml(value)}\n" for key, value in settings.items())),
+        text(CONFIG, _as_file(settings)),
+        *([text(SUBAGENT_CONFIG, _as_file(own))] if route.models else []),
         *ca_file(route, CA_VARIABLE),
     ]
 
@@ -126,6 +137,10 @@ def warnings(route: Route) -> Iterator[tuple[str, str]]:
         yield "model", "Codex gives this model a free-form tool, which the sniff offers too, but does not have it call"
 
 
+def _as_file(settings: Mapping[str, object]) -> str:
+    return "".join(f"{key} = {_toml(value)}\n" for key, value in settings.items())
+
+
 def _toml(value: object) -> str:
     """For what a spec can hold, JSON's strings, numbers and booleans are TOML's too."""
     return json.dumps(value, ensure_ascii=False)
@@ -160,7 +175,7 @@ HARNESS = Harness(
     ),
     CA_VARIABLE,
     on_the_wire=on_the_wire,
-    files={FILE: CONFIG},
+    files={FILE: CONFIG, SUBAGENT_FILE: SUBAGENT_CONFIG},
     plain=frozenset(PLAINER),
     warnings=warnings,
 )

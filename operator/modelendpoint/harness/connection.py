@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from modelendpoint.api.harnesses import DEFAULT_HARNESS, HARNESS_VARIABLE
-from modelendpoint.harness import gateway_only
-from modelendpoint.harness.base import ConfigError, Connection, Env
-from modelendpoint.harness.registry import HARNESSES
+from modelendpoint.api.harnesses import DEFAULT_HARNESS, HARNESS_VARIABLE, MODELS_VARIABLE
+from modelendpoint.harness import gateway_only, shared_env
+from modelendpoint.harness.base import ConfigError, Connection, Env, Role
+from modelendpoint.harness.reading import json_in
+from modelendpoint.harness.registry import HARNESSES, profile_of
 
 
 def connection_from_env(env: Env, harness: str | None = None) -> Connection:
@@ -13,4 +14,27 @@ def connection_from_env(env: Env, harness: str | None = None) -> Connection:
     name = harness or env.get(HARNESS_VARIABLE) or DEFAULT_HARNESS
     if name not in HARNESSES:
         raise ConfigError(f"{HARNESS_VARIABLE} names no known harness.", f"Set it to one of {', '.join(HARNESSES)}.")
-    return gateway_only.applied(replace(HARNESSES[name].read(env), harness=name), env)
+    return gateway_only.applied(replace(HARNESSES[name].read(env), harness=name, roles=_roles_in(env)), env)
+
+
+def connections_from_env(env: Env, harness: str | None = None) -> list[Connection]:
+    """The env of a sniff's pod may hold those of several harnesses."""
+    return [connection_from_env(each, harness) for each in shared_env.split(env)]
+
+
+def role_connection(connection: Connection, role: str) -> Connection:
+    """The connection as the harness uses it for that role."""
+    model, limits = connection.roles[role]
+    window, max_tokens = limits or (connection.context_window, connection.max_tokens)
+    max_tokens = max_tokens if profile_of(connection).has_limits_by_role else connection.max_tokens
+    return replace(connection, model=model, context_window=window, max_tokens=max_tokens, roles={})
+
+
+def _roles_in(env: Env) -> dict[str, Role]:
+    try:
+        return {
+            role: Role(it["model"], it.get("limits") and (it["limits"]["contextWindow"], it["limits"]["maxTokens"]))
+            for role, it in json_in(env, MODELS_VARIABLE).items()
+        }
+    except (KeyError, TypeError):
+        raise ConfigError(f"{MODELS_VARIABLE} is not spec.models as JSON.", "Render it again, or unset it.") from None

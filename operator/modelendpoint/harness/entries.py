@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.harnesses import HARNESS_VARIABLE, RouteVariables
+from modelendpoint.api.harnesses import HARNESS_VARIABLE, MODELS_VARIABLE, RouteVariables
 from modelendpoint.api.rules import variable_suffix
 
 if TYPE_CHECKING:
@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 CA_DIRECTORY = "/etc/modelendpoint/ca"
 CA_FILE = "ca.crt"
 
-PROTOCOL, BASE_URL, MODEL = RouteVariables()
-CONTEXT_WINDOW = "MODELENDPOINT_CONTEXT_WINDOW"
+PROTOCOL, BASE_URL, MODEL, CONTEXT_WINDOW = RouteVariables()
 MAX_TOKENS = "MODELENDPOINT_MAX_TOKENS"
 API_KEY = "MODELENDPOINT_API_KEY"
 # The prefixes of the variables that hold a header's Secret. They keep a header from naming PATH or NODE_OPTIONS.
@@ -34,6 +33,7 @@ def common(route: Route) -> list[Json]:
         text(MODEL, route.model),
         text(CONTEXT_WINDOW, str(route.limits.context_window)),
         text(MAX_TOKENS, str(route.limits.max_tokens)),
+        *([text(MODELS_VARIABLE, compact(route.models.to_json()))] if route.models else []),
         *(secret_or(header_variable(name), ref, "") for name, ref in secrets.items()),
     ]
 

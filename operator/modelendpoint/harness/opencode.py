@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError
 
 from modelendpoint.api.base import Json, Model
 from modelendpoint.api.credentials import is_credential
-from modelendpoint.api.harnesses import CHAT, MESSAGES, RESPONSES
+from modelendpoint.api.harnesses import CHAT, MESSAGES, RESPONSES, SMALL, SUBAGENT
 from modelendpoint.harness import padding
 from modelendpoint.harness.base import (
     PLACEHOLDER_KEY,
@@ -46,6 +46,7 @@ PACKAGES = {CHAT: "@ai-sdk/openai-compatible", RESPONSES: "@ai-sdk/openai", MESS
 # OpenCode pastes a variable's value over this, unescaped, before it parses the JSON.
 REFERENCE = re.compile(r"\{env:([^}]+)\}")
 MOST_OUTPUT = "OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX"
+SUBAGENTS = ("general", "explore")
 SWITCHES = {
     # A repository's own config could name another provider, an MCP server or a plugin, and hand it our key.
     "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
@@ -94,10 +95,17 @@ def render(route: Route) -> list[Json]:
         options["authToken"] = _pasted(API_KEY)
     elif key or route.protocol != CHAT:
         provider["env"] = [API_KEY]
-    limit = {"context": route.limits.context_window, "output": route.limits.max_tokens}
-    provider["models"] = {route.model: {"limit": limit, "options": route.extra_body}}
+    small, subagent = route.model_for(SMALL), route.model_for(SUBAGENT)
+    limits = {it.model: it.limits or route.limits for it in (small, subagent)} | {route.model: route.limits}
+    provider["models"] = {
+        model: {"limit": {"context": it.context_window, "output": it.max_tokens}, "options": route.extra_body}
+        for model, it in limits.items()
+    }
+    agents = {name: {"model": f"{PROVIDER}/{subagent.model}"} for name in SUBAGENTS}
     config = {
-        **dict.fromkeys(("model", "small_model"), f"{PROVIDER}/{route.model}"),
+        "model": f"{PROVIDER}/{route.model}",
+        "small_model": f"{PROVIDER}/{small.model}",
+        **({"agent": agents} if subagent.model != route.model else {}),
         "enabled_providers": [PROVIDER],
         "provider": {PROVIDER: provider},
         "share": "disabled",
@@ -108,7 +116,7 @@ def render(route: Route) -> list[Json]:
         *common(route),
         secret_or(API_KEY, token or key, PLACEHOLDER_KEY),
         text(CONFIG, _as_text(config)),
-        text(MOST_OUTPUT, str(route.limits.max_tokens)),
+        text(MOST_OUTPUT, str(max(it.max_tokens for it in limits.values()))),
         *(text(*switch) for switch in SWITCHES.items()),
         *ca_file(route, CA_VARIABLE),
     ]
@@ -194,6 +202,7 @@ HARNESS = Harness(
         ),
         sends_images=(MESSAGES, RESPONSES),
         least_window=16_384,
+        has_limits_by_role=True,
     ),
     CA_VARIABLE,
     warnings=lambda route: padding.crowded_window(route, BYTES),

@@ -47,7 +47,7 @@ def shape(connection: Connection, bare: Json, purpose: Purpose) -> ClientRequest
         system, field = body["input"][0], "content"
     if full:
         system[field] += f"\n\n{padding.missing(body, BYTES)}"
-    if purpose is Purpose.SUMMARY:
+    if purpose in (Purpose.SUMMARY, Purpose.SIDE_TASK):
         body = padding.without_fields(body, "tools", "tool_choice")
     sessions = dict.fromkeys(("x-opencode-session-id", "x-session-affinity", "x-session-id"), _SESSION)
     return ClientRequest(body, {"accept": "*/*", "user-agent": "opencode/1.19.5", **sessions})

@@ -17,7 +17,8 @@ RENDER_VERSION = 3
 
 
 def render(route: Route) -> list[Json]:
-    """Return EnvVar entries, in an order in which the kubelet can expand them."""
+    """Return the EnvVar entries for a route with one harness, in an order in which the kubelet can expand them."""
+    [route] = route.by_harness().values()
     entries = HARNESSES[route.harness].render(route) + gateway_only.entries_for(route)
     return entries + [safeguard.entry for safeguard in _missing_safeguards(entries)]
 
@@ -50,7 +51,8 @@ def known_leaks(entries: list[Json]) -> list[str]:
 def files_of(entries: list[Json]) -> dict[str, str]:
     """The text of each file that goes with these entries, by path. It is one of their values, and holds no Secret's."""
     harness = _harness(entries)
-    return {path: value_of(entries, variable) for path, variable in harness.files.items()} if harness else {}
+    names = {entry["name"] for entry in entries}
+    return {path: value_of(entries, it) for path, it in harness.files.items() if it in names} if harness else {}
 
 
 def needed_features(entries: list[Json]) -> list[OptionalFeature]:

@@ -3,6 +3,7 @@
 from pydantic import ValidationError
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.gateway import holds_token
 from modelendpoint.api.history import Entry, entry_name
 from modelendpoint.api.names import HISTORY_OF_LABEL
 from modelendpoint.kube.client import Kube
@@ -17,8 +18,16 @@ async def history_of(kube: Kube, namespace: str, name: str, *, may_lag: bool = F
 
 
 async def history_entry(kube: Kube, namespace: str, name: str, revision: str) -> Entry | None:
-    stored = await kube.get(CONTROLLER_REVISIONS.path(namespace, entry_name(name, revision)))
-    return _entry_in(stored) if stored else None
+    """For the revision of one of several harnesses, the newest entry that has it, with that harness's config alone."""
+    if holds_token(revision):
+        return None
+    if stored := await kube.get(CONTROLLER_REVISIONS.path(namespace, entry_name(name, revision))):
+        return _entry_in(stored)
+    for entry in reversed(await history_of(kube, namespace, name)):
+        for member in entry.config.members:
+            if member.revision == revision:
+                return entry.model_copy(update={"config": member})
+    return None
 
 
 def _entry_in(stored: Json) -> Entry | None:

@@ -22,6 +22,7 @@ class Resource(NamedTuple):
 
 
 ENDPOINTS = Resource(names.API_VERSION, names.PLURAL)
+SHARED_ENDPOINTS = Resource(names.API_VERSION, names.SHARED_PLURAL)
 SECRETS = Resource("v1", "secrets")
 CONFIG_MAPS = Resource("v1", "configmaps")
 PODS = Resource("v1", "pods")

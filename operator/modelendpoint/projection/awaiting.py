@@ -21,7 +21,12 @@ MAX_REFUSAL = 1024
 
 _SETTINGS = {
     "labels": (names.ENDPOINT_LABEL, names.NAMESPACE_LABEL),
-    "annotations": (names.CONTAINERS_ANNOTATION, names.FEATURES_ANNOTATION, names.ALLOW_BYPASS_ANNOTATION),
+    "annotations": (
+        names.HARNESS_ANNOTATION,
+        names.CONTAINERS_ANNOTATION,
+        names.FEATURES_ANNOTATION,
+        names.ALLOW_BYPASS_ANNOTATION,
+    ),
 }
 
 

@@ -1,7 +1,7 @@
 """The one decision: what a workload gets. The webhook, the controller and `modelendpoint bind` all call `decide`.
 
-Each of them builds a `Subject`, looks up what `revision_to_look_up` and `copies_to_look_up` name, and then executes
-the result.
+Each of them builds a `Subject`, looks up what `revision_to_look_up` and `copies_to_look_up` name for the binding of
+`choose_harness`, and then executes the result.
 """
 
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from modelendpoint.api.reasons import WorkloadReason
 from modelendpoint.projection import awaiting, jobs_and_pods
 from modelendpoint.projection.binding import Projection, bind, release, why_env_is_lost
 from modelendpoint.projection.containers import Obstacle
+from modelendpoint.projection.harness_choice import choose_harness
 from modelendpoint.projection.kinds import is_frozen, template_of
 from modelendpoint.projection.record import record_of, revision_of
 from modelendpoint.projection.resolved import ResolvedBinding
@@ -46,6 +47,7 @@ def decide(binding: ResolvedBinding | None, subject: Subject) -> WorkloadDecisio
         return WorkloadDecision(jobs_and_pods.updated(kind, workload, previous))
     if binding is None:
         return WorkloadDecision(workload) if kind.immutable else _unbound(subject)
+    binding = choose_harness(binding, subject)
     if kind.immutable and not previous and awaiting.must_wait(kind, workload):
         decision = _new_job_or_pod(binding, subject)
     elif not binding.shared or _would_keep_withdrawn(binding, subject):
@@ -90,11 +92,12 @@ def _bound(binding: ResolvedBinding, subject: Subject) -> WorkloadDecision:
         way_out = f"To unbind it instead, remove the label {ENDPOINT_LABEL}."
         return WorkloadDecision(workload, obstacle=loss, denial=f"{effect} {loss} {way_out}")
 
-    reason = WorkloadReason.WAITING if waiting else WorkloadReason.PENDING
+    reason = WorkloadReason.WAITING if waiting else binding.reason
     pending = Obstacle(reason, binding.why_not or "It is being updated.")
     if is_read_only and template_of(kind, projection.workload) != subject.template:
         projection = Projection(workload, pending, revision_of(subject.template))
-    is_current = projection.revision is not None and projection.revision == binding.revision
+    is_chosen = binding.reason != WorkloadReason.HARNESS_NOT_CHOSEN
+    is_current = is_chosen and projection.revision is not None and projection.revision == binding.revision
     decided = workload if is_read_only else _marked(subject, projection.workload)
     return WorkloadDecision(
         workload=decided,
@@ -158,7 +161,7 @@ def _new_job_or_pod(binding: ResolvedBinding, subject: Subject) -> WorkloadDecis
     workload, obstacle, revision = jobs_and_pods.bind_new(kind, workload, binding.config)
     if revision:
         return WorkloadDecision(workload, revision, obstacle)
-    reason = WorkloadReason.PENDING if binding.shared else WorkloadReason.NOT_SHARED
+    reason = binding.reason if binding.shared else WorkloadReason.NOT_SHARED
     obstacle = obstacle or Obstacle(reason, binding.why_not)
     held = awaiting.with_refusal(workload, str(obstacle)) if kind.name == "Pod" else awaiting.marked(kind, workload)
     return WorkloadDecision(held, None, obstacle)

@@ -26,7 +26,7 @@ def gets_token(declared: str | None, default: str | None, harness: str, config: 
 
 
 def would_get_token(spec: Spec, *, tenant: bool) -> bool:
-    """For a manifest, as if it were applied as a new endpoint."""
+    """For a manifest with one harness, as if it were applied as a new endpoint."""
     config, default = Config(revision="", env=render(spec)), "gateway" if spec.pin_secrets else "direct"
     return gets_token(spec.delivery, default, spec.harness, config, tenant=tenant)
 
@@ -47,6 +47,8 @@ def gateway_config(route: Json, revision: str, host: str, *, https: bool) -> Con
 def with_token(config: Config, endpoint: str, rotation: str) -> Config:
     """The gateway's config, reading from the Secret that holds one namespace's token."""
     revision = token_revision(config.revision, rotation)
+    if config.harnesses:
+        return Config.bundle([with_token(member, endpoint, rotation) for member in config.members], revision)
     ref = KeyRef(name=copy_name(endpoint, revision), key=TOKEN_KEY)
     env = [secret_or(entry["name"], ref, "") if "valueFrom" in entry else entry for entry in config.env]
     return config.model_copy(update={"revision": revision, "env": env, "pinned_secret": ref.name})

@@ -84,7 +84,7 @@ def bind_next_pod(kind: Kind, job: Json, binding: ResolvedBinding) -> Projection
         again = f"{PODS_WAIT} A Job's pods cannot be changed, so after a fix to its manifest create it again."
         return Projection(job, projection.obstacle._replace(message=f"{projection.obstacle.message} {again}"), None)
     if not projection.revision:
-        return Projection(job, Obstacle(WorkloadReason.PENDING, f"{binding.why_not} {PODS_WAIT}"), None)
+        return Projection(job, Obstacle(binding.reason, f"{binding.why_not} {PODS_WAIT}"), None)
     return projection._replace(workload=with_template(kind, job, template_of(kind, projection.workload)))
 
 

@@ -42,16 +42,19 @@ _CAUSES = {
 }
 
 
-def outage_message(namespace: str, name: str, status: Status) -> str | None:
+def outage_reason(status: Status) -> str | None:
     """None unless the endpoint is known to be down. An edit that fails is no outage: workloads never get it."""
     condition = status.condition("Serving" if status.verified else "Ready")
     if condition is None or condition.status == "True":
         return None
     if condition.status == "False" and (status.failing is None or condition.reason in _CAUSES):
-        reason = condition.reason
-    elif status.failing:
-        reason = status.failing.reason  # A new key or route is being sniffed, and the outage lasts until that passes.
-    else:
+        return condition.reason
+    # A new key or route may be being sniffed, and the outage lasts until that passes.
+    return status.failing.reason if status.failing else None
+
+
+def outage_message(namespace: str, name: str, status: Status) -> str | None:
+    if (reason := outage_reason(status)) is None:
         return None
     cause = _CAUSES.get(Reason(reason), "The endpoint does not pass its checks.")
     return (
@@ -63,6 +66,5 @@ def outage_message(namespace: str, name: str, status: Status) -> str | None:
 def is_on_other_route(status: Status, revision: str | None) -> bool:
     """Whether a workload with this revision uses a route of which the endpoint's conditions say nothing."""
     configs = (status.verified, status.gateway.config if status.gateway else None)
-    return bool(
-        revision and status.verified and route_of(revision) not in [route_of(it.revision) for it in configs if it]
-    )
+    routes = [route_of(member.revision) for config in configs if config for member in config.members]
+    return bool(revision and status.verified and route_of(revision) not in routes)

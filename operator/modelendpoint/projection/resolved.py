@@ -1,13 +1,15 @@
 """The one value that crosses from verification to rollout: what an endpoint gives the workloads of one namespace."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.config import Config
-from modelendpoint.api.harnesses import DEFAULT_HARNESS, declared_harness
+from modelendpoint.api.harnesses import DEFAULT_HARNESS, declared_harnesses
 from modelendpoint.api.history import rewritten_sources
 from modelendpoint.api.names import RELEASE_ANNOTATION, EndpointKey
+from modelendpoint.api.reasons import WorkloadReason
 from modelendpoint.api.spec import Rollout, Share
 from modelendpoint.api.status import Status, route_of, status_of
 from modelendpoint.harness.resolve import secret_refs
@@ -22,13 +24,16 @@ class EndpointState(NamedTuple):
     key: EndpointKey
     status: Status | None = None
     """None if the endpoint does not exist."""
-    declared_harness: str = DEFAULT_HARNESS
+    declared_harnesses: tuple[str, ...] = (DEFAULT_HARNESS,)
     suspended: bool = False
     share: Share | None = None
     rollout: Rollout | None = None
     released_revision: str = ""
     """A revision that a person has told to roll out although it stalled."""
     delivery: str | None = None
+    lists_harnesses: bool = False
+    """It has `spec.harnesses`."""
+    declared_model: str = ""
 
     @classmethod
     def read(cls, stored: Json) -> Self:
@@ -36,12 +41,14 @@ class EndpointState(NamedTuple):
         return cls(
             key=EndpointKey(metadata["namespace"], metadata["name"]),
             status=status_of(stored),
-            declared_harness=declared_harness(stored),
+            declared_harnesses=tuple(declared_harnesses(spec)),
             suspended=bool(spec.get("suspend")),
             share=share_of(stored),
             rollout=Rollout.model_validate(spec["rollout"], extra="ignore") if "rollout" in spec else None,
             released_revision=annotations_of(stored).get(RELEASE_ANNOTATION, "").strip(),
             delivery=spec.get("delivery"),
+            declared_model=spec.get("model", ""),
+            lists_harnesses="harnesses" in spec,
         )
 
     @property
@@ -50,12 +57,23 @@ class EndpointState(NamedTuple):
 
     @property
     def history(self) -> list[str]:
-        return (self.status.history or []) if self.status else []
+        return self.status.known_revisions if self.status else []
+
+    @property
+    def harnesses(self) -> list[str]:
+        """An edit of the spec counts once it has passed."""
+        return list(self.verified.by_harness if self.verified else self.declared_harnesses)
 
     @property
     def harness(self) -> str:
-        """An edit of `spec.harness` counts once it has passed."""
-        return self.verified.route.harness if self.verified else self.declared_harness
+        """For a state with one harness."""
+        return self.verified.route.harness if self.verified else self.declared_harnesses[0]
+
+    def for_harness(self, name: str) -> Self:
+        """The state of an endpoint for this harness alone. One that lacks the harness is returned as it is."""
+        if name not in self.harnesses:
+            return self
+        return self._replace(declared_harnesses=(name,), status=self.status and _narrowed(self.status, name))
 
     @property
     def active_key(self) -> EndpointKey:
@@ -64,6 +82,7 @@ class EndpointState(NamedTuple):
         return self.key._replace(name=active or self.key.name)
 
     def gives_token(self, *, tenant: bool) -> bool:
+        """For a state with one harness."""
         default = self.status.default_delivery if self.status else None
         return gets_token(self.delivery, default, self.harness, self.verified, tenant=tenant)
 
@@ -87,6 +106,12 @@ class ResolvedBinding:
     """The revisions of a fallback that is not shared with this namespace. No workload may keep one."""
     through_gateway: bool = False
     """The source gives this namespace a token, so its key must not be copied here."""
+    reason: WorkloadReason = WorkloadReason.PENDING
+    """The reason that goes with `why_not`."""
+    harnesses: Mapping[str, "ResolvedBinding"] = field(default_factory=dict)
+    """The binding of each harness, until `choose_harness` has taken one for a workload."""
+    bundle: str | None = None
+    """Where there are several harnesses, the revision that they have together."""
 
     @property
     def tenant(self) -> str | None:
@@ -108,17 +133,35 @@ class ResolvedBinding:
         return self.source.verified.revision if self.source.verified else None
 
     @property
+    def revisions(self) -> set[str | None]:
+        """That of each harness."""
+        return {each.revision for each in self.harnesses.values() if each.revision} or {self.revision}
+
+    @property
     def route(self) -> str | None:
-        """The first half of that revision."""
-        return route_of(self.revision) if self.revision else None
+        """What a rollout is of: the first half of the revision. Several harnesses have one rollout."""
+        revision = self.bundle or self.revision
+        return route_of(revision) if revision else None
 
     @property
     def identity(self) -> tuple[object, ...]:
         """While this stays the same, so does what each workload should have."""
-        return self.endpoint.key, self.source.key, self.revision, self.why_not, self.warning
+        each = [(name, it.identity) for name, it in self.harnesses.items()]
+        return (
+            self.endpoint.key,
+            self.source.key,
+            self.revision,
+            self.why_not,
+            self.warning,
+            self.endpoint.declared_harnesses,
+            *each,
+        )
 
-    def without_config(self, why: str) -> Self:
-        return replace(self, config=None, why_not=why)
+    def for_harness(self, name: str | None) -> "ResolvedBinding":
+        return self.harnesses.get(name or "", self)
+
+    def without_config(self, why: str, reason: WorkloadReason = WorkloadReason.PENDING) -> Self:
+        return replace(self, config=None, why_not=why, reason=reason)
 
     def held_back(self, revision: str, config: Config | None) -> Self:
         """For a workload that stays on an earlier revision. `config` is that revision's, if the history has it."""
@@ -134,6 +177,23 @@ class ResolvedBinding:
 
 def resolve_binding(endpoint: EndpointState, active: EndpointState, namespace: str, labels: Labels) -> ResolvedBinding:
     """`active` is the endpoint under `endpoint.active_key`. `labels` are the namespace's, and matter for a tenant."""
+    each, is_bundle = {}, len(names := endpoint.harnesses) > 1
+    for name in names:
+        own = endpoint.for_harness(name)
+        # The workloads of a harness that the fallback lacks stay where they are.
+        stays = active.key == endpoint.key or (is_bundle and active.verified and name not in active.harnesses)
+        each[name] = _for_one_harness(own, own if stays else active.for_harness(name), namespace, labels)
+    first = max(each.values(), key=lambda it: (it.is_failed_over, it.config is not None))
+    if not (first.shared and endpoint.status):
+        return first
+    verified = (active if first.is_failed_over else endpoint).verified
+    bundle = verified.revision if verified and is_bundle else None
+    each = {name: replace(it, bundle=bundle) for name, it in each.items()}
+    whole = first.endpoint._replace(declared_harnesses=endpoint.declared_harnesses)
+    return replace(first, endpoint=whole, harnesses=each, bundle=bundle)
+
+
+def _for_one_harness(endpoint: EndpointState, active: EndpointState, namespace: str, labels: Labels) -> ResolvedBinding:
     if _gateway_fails_over(endpoint, active, tenant=namespace != endpoint.key.namespace):
         active = endpoint = _with_fallbacks_health(endpoint, active, namespace, labels)
     binding, title = _from_source(namespace, endpoint, active), "/".join(endpoint.key)
@@ -172,6 +232,17 @@ def unwatched(key: EndpointKey, namespace: str) -> ResolvedBinding:
 
 def does_not_exist(name: str) -> str:
     return f"ModelEndpoint {name} does not exist."
+
+
+def _narrowed(status: Status, harness: str) -> Status:
+    update: dict[str, object] = {}
+    if status.verified and status.verified.harnesses:
+        update["verified"] = status.verified.model_copy(update=dict(status.verified.by_harness[harness]))
+    if status.gateway and status.gateway.config:
+        update["gateway"] = status.gateway.model_copy(update={"config": status.gateway.config.by_harness.get(harness)})
+    if status.direct_harnesses is not None and harness not in status.direct_harnesses:
+        update["default_delivery"] = "gateway"
+    return status.model_copy(update=update) if update else status
 
 
 def _gateway_fails_over(endpoint: EndpointState, active: EndpointState, *, tenant: bool) -> bool:

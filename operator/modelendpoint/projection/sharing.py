@@ -2,7 +2,7 @@
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.names import ENDPOINT_LABEL, NAMESPACE_LABEL, EndpointKey
-from modelendpoint.api.spec import Requirement, Share
+from modelendpoint.api.spec import Requirement, Selector, Share
 from modelendpoint.projection.kinds import labels_of
 
 Labels = dict[str, str]
@@ -20,9 +20,10 @@ def share_of(endpoint: Json) -> Share | None:
 
 
 def selects(share: Share | None, labels: Labels) -> bool:
-    if share is None:
-        return False
-    selector = share.namespace_selector
+    return share is not None and is_selected(share.namespace_selector, labels)
+
+
+def is_selected(selector: Selector, labels: Labels) -> bool:
     has_labels = selector.match_labels.items() <= labels.items()
     return has_labels and all(_meets(labels, requirement) for requirement in selector.match_expressions)
 

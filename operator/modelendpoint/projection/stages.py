@@ -11,10 +11,11 @@ from modelendpoint.api.names import WAVE_ANNOTATION, copy_name
 from modelendpoint.api.spec import Rollout
 from modelendpoint.api.status import route_of
 from modelendpoint.api.workloads import MAX_NAMESPACES, NamespaceState
+from modelendpoint.projection.harness_choice import annotated_harness
 from modelendpoint.projection.kinds import annotations_of
 from modelendpoint.projection.record import record_of, revision_of
 from modelendpoint.projection.resolved import ResolvedBinding
-from modelendpoint.projection.sharing import endpoint_of
+from modelendpoint.projection.sharing import Labels, endpoint_of, is_selected
 from modelendpoint.projection.subject import Subject
 
 # For an annotation that is not a number. Reading it as 0 could make a canary of a workload that was meant to go last.
@@ -29,7 +30,8 @@ def wave_of(workload: Json) -> int:
 def is_staged(binding: ResolvedBinding, state: NamespaceState | None, *, several_waves: bool) -> bool:
     """Whether a new route reaches this namespace's workloads in steps, and not all at once."""
     rollout: Rollout | None = binding.endpoint.rollout
-    return several_waves or bool(rollout and rollout.max_in_flight) or bool(state and state.stalled_on(binding.route))
+    is_limited = rollout is not None and bool(rollout.max_in_flight or rollout.namespace_waves)
+    return several_waves or is_limited or bool(state and state.stalled_on(binding.route))
 
 
 def resumes_rollout(binding: ResolvedBinding, state: NamespaceState | None) -> bool:
@@ -51,16 +53,28 @@ def revision_to_keep(binding: ResolvedBinding, subject: Subject) -> str | None:
     held = subject.last_revision or written
     if held and held not in history and subject.rollout and resumes_rollout(binding, subject.rollout):
         # It comes back from a fallback. Otherwise a failover would give everyone a route that the canary has not run.
-        held = subject.rollout.return_revision or held
-    if not held or binding.route in (route_of(held), route_of(written or "")):
+        held = _return_revision(binding, subject.rollout) or held
+    if not held or route_of(binding.config.revision) in (route_of(held), route_of(written or "")):
         return None
+    record = record_of(template)
+    if record and annotated_harness(subject.kind, subject.workload) not in ("", record.route.harness):
+        return None  # Its owner has given it another client, which cannot use the config that it has.
     if held in history:
         return held
     if binding.through_gateway and holds_token(held):
         return None  # The gateway no longer accepts that token.
     # A restore may lose the history, but a copy's name still says which endpoint it belongs to.
-    record = record_of(template)
     return held if record and record.pinned_secret == copy_name(binding.source.key.name, held) else None
+
+
+def namespace_wave_of(rollout: Rollout | None, labels: Labels) -> int | None:
+    """None without `namespaceWaves`. A namespace that none of them selects comes after the last."""
+    waves = rollout.namespace_waves if rollout else []
+    return next((at for at, wave in enumerate(waves) if is_selected(wave, labels)), len(waves)) if waves else None
+
+
+def _return_revision(binding: ResolvedBinding, state: NamespaceState) -> str | None:
+    return (state.return_revisions or {}).get(binding.source.harness) if binding.bundle else state.return_revision
 
 
 def _is_admitted(binding: ResolvedBinding, subject: Subject) -> bool:

@@ -2,8 +2,10 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from modelendpoint.api.reasons import Reason
+from modelendpoint.harness.base import Purpose
 from modelendpoint.harness.proxy import proxy_warning
 from modelendpoint.harness.registry import profile_of
 from modelendpoint.sniff import asking, feature_fallback, retry
@@ -14,6 +16,7 @@ from modelendpoint.sniff.conversation import (
     Result,
     echoes,
     is_runnable,
+    new_numbers,
     new_words,
     prompt_for,
     results_for,
@@ -30,6 +33,7 @@ from modelendpoint.sniff.verdict import Failed, Finding
 CACHE_PREFIX_TOKENS = 5000
 CACHE_RULE = "Rule {}: read a file before you change it, and keep each change small.\n"
 CACHE_RULE_TOKENS = 18
+TITLE_CHARS = 200
 RESULT_NEVER_SEEN = Finding(
     Reason.TOOL_RESULT_REJECTED,
     "Given the result of its call, the model only makes the same call again, each time.",
@@ -105,6 +109,27 @@ async def limits(session: Session) -> str:
             loaded = entry_for(served.id, await fetch_loaded_ollama_models(session.client, session.list_seconds))
             return limit_findings.ollama_warning(connection, loaded)
     return ""
+
+
+async def small_model(session: Session) -> str:
+    """A client asks its small model for a short text, and offers it no tool. Any whole reply will do."""
+    while True:
+        [number] = new_numbers(1)
+        conversation = Conversation(
+            [f"Write a title of three words for ticket {number}."], "Be brief.", Purpose.SIDE_TASK
+        )
+        request = replace(request_for(session.connection, conversation), longest_reply=TITLE_CHARS)
+        answer = await retry.ask(session, request, variants.greeting(session.connection))
+        if (reply := refusals.as_reply(answer)) is None:
+            if feature_fallback.gave_up_a_part(session, answer):
+                continue
+            raise Failed(await refusals.explain_first_turn(session, request, answer))
+        if not reply.broken:
+            return ""
+        session.suspicion = finding = replies.broken_stream(reply)
+        if session.tries == TRIES:
+            raise Failed(finding)
+        await asking.prepare_next_try(session, reply, finding.message)
 
 
 async def parallel_calls(session: Session) -> str:
@@ -189,6 +214,7 @@ def as_advisory_failure(name: str, finding: Finding) -> Finding:
 
 CheckFunction = Callable[[Session], Awaitable[str]]
 REQUIRED: dict[str, CheckFunction] = {"tool-call": tool_call, "tool-result": tool_result, "limits": limits}
+FOR_SMALL_MODEL: dict[str, CheckFunction] = {"small-model": small_model}
 ADVISORY: dict[str, CheckFunction] = {
     "parallel-calls": parallel_calls,
     "text-with-call": text_with_call,

@@ -73,6 +73,7 @@ class Client:
         content = lenient_json.dump(body).encode(errors="backslashreplace")
         async with self._concurrency.one():
             sent = time.monotonic()
+            self.meter.first_sent = self.meter.first_sent or sent
             try:
                 async with self._open("POST", request.url, request.headers, content) as response:
                     answer = self._unusable_certificate(response) or await self._read(request, response, glance)

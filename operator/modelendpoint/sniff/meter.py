@@ -27,13 +27,14 @@ class Meter:
         self.usage = Usage()
         self.retries = 0
         self.timings: list[Timing] = []
-        self.started = self.last_answer = time.monotonic()
+        self.last_answer = time.monotonic()
+        self.first_sent = 0.0
         self._until_first_token = 0.0
 
     def record(self, sent: float, first_token: float, output_tokens: int) -> None:
         """Note a reply that has just ended. The times are on the monotonic clock."""
         self.timings.append(Timing(first_token - sent, time.monotonic() - sent, output_tokens))
-        self._until_first_token = self._until_first_token or first_token - self.started
+        self._until_first_token = self._until_first_token or first_token - self.first_sent
 
     @property
     def cold_start_seconds(self) -> float | None:

@@ -1,18 +1,18 @@
-"""The sniff: run the checks inside one timeout, and give a verdict.
+"""Run the checks of one model for one harness inside one timeout, and give a verdict.
 
 The quick checks run first, one after another. The deep ones then run side by side, then the two that count the others'
 requests, and last `full-window`, which is the costliest.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from modelendpoint.api.checks import FULL_WINDOW
 from modelendpoint.api.reasons import INCONCLUSIVE, Reason
-from modelendpoint.harness.base import ConfigError, Connection
 from modelendpoint.sniff.asking import NoEvidence
-from modelendpoint.sniff.checks import ADVISORY, REQUIRED, as_advisory_failure
+from modelendpoint.sniff.checks import ADVISORY, FOR_SMALL_MODEL, REQUIRED, as_advisory_failure
 from modelendpoint.sniff.client import Client
 from modelendpoint.sniff.concurrency import AT_ONCE
 from modelendpoint.sniff.deep.checks import DEEP
@@ -28,7 +28,7 @@ VERIFIED_DEEP = Finding(
     "The route carries a whole conversation of this harness. That proves the route, not the model's skill.",
     "",
 )
-CHECKS = REQUIRED | DEEP | ADVISORY | FEATURES
+CHECKS = REQUIRED | FOR_SMALL_MODEL | DEEP | ADVISORY | FEATURES
 REASONING_REPLAY = "reasoning-replay"
 # These count what the other checks have seen, and add only what is missing.
 COUNTING = (REASONING_REPLAY, "reliability")
@@ -44,7 +44,7 @@ TRIES_WHEN_DEEP = {"parallel-calls": 2, "text-with-call": 2, "prompt-cache": 1}
 @dataclass(frozen=True)
 class Options:
     timeout: float = 300
-    """Seconds for the whole sniff, retries included."""
+    """Seconds for each harness and each of its models, retries included."""
     require: tuple[str, ...] = ()
     """Advisory checks that must pass too."""
     all_checks: bool = False
@@ -60,77 +60,78 @@ class Options:
     """Seconds for which to retry a fault that may pass. By default, the whole timeout."""
 
 
-async def sniff(
-    connection: Connection,
-    options: Options = Options(),
-    on_check: Callable[[Check], None] | None = None,
-    on_retry: Callable[[str], None] | None = None,
-    on_running: Callable[[list[str]], None] | None = None,
-) -> Verdict:
-    """Sniffs share no state, so many can run at once. No text that leaves here holds a credential."""
-    try:
-        _check_prompt_tokens(connection, options)
-        client = Client(connection)
-    except ConfigError as error:
-        return Verdict.of_config_error(error)
-    async with client:
-        run = _Run(Session(client, options.timeout, on_retry, options.patience), options, on_check, on_running)
-        await run.all_checks()
-    return run.verdict()
+class Listeners(NamedTuple):
+    """What is told of a sniff's progress."""
 
-
-def _check_prompt_tokens(connection: Connection, options: Options) -> None:
-    if options.deep and options.prompt_tokens and options.prompt_tokens > connection.context_window:
-        raise ConfigError(
-            f"The long prompt of {options.prompt_tokens} tokens is above the window of {connection.context_window}.",
-            "Lower --prompt-tokens, or raise limits.contextWindow.",
-        )
+    on_check: Callable[[Check], None] | None = None
+    on_retry: Callable[[str], None] | None = None
+    on_running: Callable[[list[str]], None] | None = None
 
 
 class _Stop(Exception):
     """No further check could change the verdict, or would be worth its cost."""
 
 
-class _Run:
+class Run:
+    """The checks of one model for one harness. Call the three phases in turn, and stop once it `has_failed`."""
+
     def __init__(
-        self,
-        session: Session,
-        options: Options,
-        on_check: Callable[[Check], None] | None,
-        on_running: Callable[[list[str]], None] | None,
+        self, client: Client, options: Options, listeners: Listeners, *, is_small: bool, covered: Collection[str]
     ) -> None:
-        self._session, self._options = session, options
-        self._on_check, self._on_running = on_check, on_running
-        session.prompt_tokens = options.prompt_tokens
-        self._deep = [name for name in DEEP if options.deep and name not in options.skip]
-        self._required = list(dict.fromkeys([*REQUIRED, *self._deep, *options.require]))
+        """`covered` are the checks that another run makes in its place."""
+        self.session = Session(client, options.timeout, listeners.on_retry, options.patience)
+        self.session.prompt_tokens = options.prompt_tokens
+        self._options, self._listeners = options, listeners
+        self._first = list(FOR_SMALL_MODEL if is_small else REQUIRED)
+        deep = [name for name in DEEP if options.deep and name not in options.skip]
         optional = ADVISORY | FEATURES if options.all_checks or options.deep else ()
-        used = [name for name in optional if is_used(name, session.connection)]
-        self._planned = list(dict.fromkeys([*self._required, *used]))
+        used = [name for name in optional if is_used(name, client.connection)]
+        later = [] if is_small else [*deep, *options.require, *used]
+        self._planned = list(dict.fromkeys([*self._first, *(name for name in later if name not in covered)]))
+        self._required = [name for name in self._planned if name in (*self._first, *deep, *options.require)]
         self._running: dict[str, Session] = {}
         self._results: dict[str, Check] = {}
         self._findings: dict[str, Finding] = {}
 
-    async def all_checks(self) -> None:
-        try:
-            for name in REQUIRED if self._options.deep else self._planned:
-                await self._check(name, self._session)
-            if self._options.start_with in self._deep:
-                await self._check(self._options.start_with, self._session)
-            await self._side_by_side([name for name in self._planned if name not in self._results])
-        except* _Stop:
-            pass
+    @property
+    def has_failed(self) -> bool:
+        """A failed `require` does not count, since the deep checks still need their verdict."""
+        is_conclusive = all(finding.reason not in INCONCLUSIVE for finding in self._findings.values())
+        only_advisory = is_conclusive and self._findings.keys() <= {*ADVISORY, *FEATURES}
+        return not only_advisory or any(name in self._required for name in self._running)
+
+    async def quick_checks(self) -> None:
+        await self._phase(self._in_turn(self._first if self._options.deep else self._planned))
+
+    async def first_deep_check(self) -> None:
+        is_its_turn = self._options.deep and self._options.start_with in self._planned
+        await self._phase(self._in_turn([str(self._options.start_with)] * is_its_turn))
+
+    async def other_checks(self) -> None:
+        if self._options.deep:
+            await self._phase(self._side_by_side([name for name in self._planned if name not in self._results]))
+
+    async def _phase(self, checks: Awaitable[None]) -> None:
+        with self.session.clock_running():
+            try:
+                await checks
+            except* _Stop:
+                pass
+
+    async def _in_turn(self, names: list[str]) -> None:
+        for name in names:
+            await self._check(name, self.session)
 
     def verdict(self) -> Verdict:
         unfinished = [name for name in self._planned if name in self._running]
-        outcome, meter = self._outcome(unfinished), self._session.client.meter
+        outcome, meter = self._outcome(unfinished), self.session.client.meter
         return Verdict(
             outcome.reason,
             self._redacted(outcome.message),
             self._redacted(outcome.hint),
             tuple(self._results[name] for name in self._planned if name in self._results),
             meter.usage,
-            round(self._session.elapsed, 2),
+            round(self.session.seconds_used, 2),
             unfinished=unfinished or None,
             depth="deep" if self._options.deep else "quick",
             retries=meter.retries,
@@ -144,7 +145,7 @@ class _Run:
 
         async def in_a_slot(name: str) -> None:
             async with slots:
-                await self._check(name, self._session.fork())
+                await self._check(name, self.session.fork())
 
         async with asyncio.TaskGroup() as tasks:
             counted = [tasks.create_task(in_a_slot(name)) for name in LONGEST_FIRST if name in names]
@@ -157,12 +158,12 @@ class _Run:
             await asyncio.gather(*counted)
             for name in COUNTING:
                 if name in names:
-                    await self._check(name, self._session.fork())
+                    await self._check(name, self.session.fork())
             if FULL_WINDOW in names and not self._findings:
-                await self._check(FULL_WINDOW, self._session.fork())
+                await self._check(FULL_WINDOW, self.session.fork())
 
     async def _check(self, name: str, session: Session) -> None:
-        required, is_deep = name in self._required, self._options.deep and name not in REQUIRED
+        required, is_deep = name in self._required, self._options.deep and name not in self._first
         session.most_tries = TRIES_WHEN_DEEP.get(name, TRIES) if is_deep and not required else TRIES
         self._running[name] = session
         self._show_running()
@@ -178,8 +179,8 @@ class _Run:
         message = self._redacted(finding.message if finding else warning)
         self._results[name] = Check(name, finding is None, required, session.tries, message)
         del self._running[name]
-        if self._on_check:
-            self._on_check(self._results[name])
+        if self._listeners.on_check:
+            self._listeners.on_check(self._results[name])
         self._show_running()
         if finding and required:
             self._findings[name] = finding
@@ -189,7 +190,7 @@ class _Run:
     def _ends_the_sniff(self, name: str, finding: Finding) -> bool:
         if self._options.deep and name not in self._required:
             return False
-        if name in REQUIRED or self._options.start_with:
+        if name in self._first or self._options.start_with:
             return True
         return finding.reason in INCONCLUSIVE or (name in DEEP and finding.reason is Reason.UNAUTHORIZED)
 
@@ -197,7 +198,9 @@ class _Run:
         if affinity := self._findings.get(REASONING_REPLAY):
             return affinity  # It makes other checks fail by chance, and their diagnoses are then guesses.
         findings = [
-            finding if name in REQUIRED | DEEP or finding.reason in INCONCLUSIVE else as_advisory_failure(name, finding)
+            finding
+            if name in (*self._first, *DEEP) or finding.reason in INCONCLUSIVE
+            else as_advisory_failure(name, finding)
             for name in self._required
             if (finding := self._findings.get(name))
         ]
@@ -205,15 +208,15 @@ class _Run:
             return min(findings, key=_rank)
         if required := [name for name in unfinished if name in self._required]:
             events = [each.client.stream.last_event for each in self._running.values() if each.client.stream]
-            return network.out_of_time(self._session, required, max([self._session.client.meter.last_answer, *events]))
+            return network.out_of_time(self.session, required, max([self.session.client.meter.last_answer, *events]))
         return VERIFIED_DEEP if self._options.deep else VERIFIED
 
     def _show_running(self) -> None:
-        if self._on_running:
-            self._on_running(list(self._running))
+        if self._listeners.on_running:
+            self._listeners.on_running(list(self._running))
 
     def _redacted(self, text: str) -> str:
-        return redact(text, self._session.connection.credentials)
+        return redact(text, self.session.connection.credentials)
 
 
 def _rank(finding: Finding) -> int:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import copy
 from typing import Self
 
@@ -34,7 +35,7 @@ class Session:
         self.timeout = timeout
         self.patience = min(timeout, patience or timeout)
         """For how long a fault that may pass is retried."""
-        self.started = time.monotonic()
+        self.started = self._stopped = time.monotonic()
         self.tries = 1
         """How often the running check has asked the model."""
         self.most_tries = TRIES
@@ -54,6 +55,19 @@ class Session:
         forked = copy(self)
         forked.client, forked._follow_ups = self.client.fork(), 0
         return forked
+
+    @contextmanager
+    def clock_running(self) -> Iterator[None]:
+        """Time outside these blocks goes to other sessions, and does not count against this one's timeout."""
+        self.started += time.monotonic() - self._stopped
+        try:
+            yield
+        finally:
+            self._stopped = time.monotonic()
+
+    @property
+    def seconds_used(self) -> float:
+        return self._stopped - self.started
 
     def each_try(self) -> Iterator[None]:
         for tried in range(1, self.most_tries + 1):

@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
 from hack.tools import ROOT
 from tests.cli.running import CREDENTIAL, run, run_json
-from tests.sniff.server import error, json_response
+from tests.sniff.server import RouteServer, error, json_response
 
 PROVIDERS = ["rits", "vllm", "litellm", "anthropic", "openai", "azure", "ollama"]
 PROVIDERS += ["portkey", "bifrost", "claude-code-router", "openrouter"]
@@ -141,7 +143,7 @@ def test_discover_asks_for_the_model_and_its_window(server):
     route = listing(server, {"id": "Qwen/Q", "max_model_len": 20000})
     spec = run_json(f"init rits --base-url {route.url}/v1 --discover --secret-env MY_KEY", env=KEY)["spec"]
     assert (spec["model"], spec["limits"]) == ("Qwen/Q", {"contextWindow": 20000, "maxTokens": 5000})
-    [seen] = route.requests
+    [seen] = [seen for seen in route.requests if seen.method == "GET"]
     assert (seen.path, seen.headers["rits_api_key"], "authorization" in seen.headers) == (
         "/v1/models",
         CREDENTIAL,
@@ -161,3 +163,25 @@ def test_discover_says_why_it_failed(server):
     line = f"init openai --discover --base-url {route.url}/v1"
     assert "HTTP 401" in run(line, "--secret-env=MY_KEY", env=KEY, exits=2).stderr
     assert "--secret-env openai/api-key=VARIABLE" in run(line, exits=2).stderr
+
+
+def test_several_harnesses_get_a_url_only_where_it_does_not_follow_from_the_specs():
+    spec = run_json("init bifrost --harness opencode --harness claude-code --harness codex")["spec"]
+
+    own_url = {"name": "claude-code", "baseURL": "http://bifrost.example.com:8080/anthropic"}
+    assert spec["harnesses"] == [{"name": "opencode"}, own_url, {"name": "codex"}]
+    assert "speaks openai-responses" in run("init anthropic --model m --harness moca --harness codex", exits=2).stderr
+
+
+@pytest.mark.server
+def test_discover_finds_the_protocols_and_says_which_harnesses_can_use_them():
+    with RouteServer() as server:
+        route = server.add(lambda seen: seen.path in ("/v1/responses", "/v1/chat/completions") and error(404, "No"))
+        line = f"init vllm --base-url {route.url}/v1 --discover"
+        found = run(f"{line} --harness opencode --harness claude-code -o json")
+        refused = run(f"{line} --harness moca --harness codex", exits=2)
+
+    spec = json.loads(found.stdout)["spec"]
+    assert (spec["protocol"], spec["baseURL"]) == ("anthropic", route.url)
+    assert "can use it: moca, claude-code, opencode, anthropic-sdk." in found.stderr
+    assert "does not speak openai-responses, which is needed for codex" in refused.stderr

@@ -4,7 +4,7 @@ import subprocess
 import yaml
 
 from tests.cli.running import MANIFEST, run, run_json, write
-from tests.support.manifests import endpoint
+from tests.support.manifests import FOUR, endpoint
 
 
 def test_json_and_yaml_are_a_list_of_env_vars():
@@ -43,3 +43,12 @@ def test_codexs_file_is_named_and_can_be_printed():
     assert "/etc/codex/managed_config.toml" in run("render -f -", stdin=manifest).stderr
     assert 'model = "m"\n' in run("render -f - -o file", stdin=manifest).stdout
     assert "needs no file" in run("render -f - -o file", stdin=run("init vllm").stdout, exits=2).stderr
+
+
+def test_of_several_harnesses_one_has_to_be_named():
+    write("four.yaml", endpoint(defaults=True, **FOUR))
+
+    assert "--harness: claude-code, codex, moca, opencode" in run("render -f four.yaml", exits=2).stderr
+    assert (
+        "ANTHROPIC_BASE_URL=http://llm.invalid\n" in run("render -f four.yaml --harness claude-code -o dotenv").stdout
+    )

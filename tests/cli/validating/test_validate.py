@@ -13,7 +13,7 @@ from modelendpoint.api.checks import DEEP_CHECKS
 from modelendpoint.cli.files.documents import MAX_PROBLEMS
 from tests.cli.running import CREDENTIAL, MANIFEST, run, run_json, write
 from tests.sniff.mutations import places
-from tests.support.manifests import LABEL, WORKLOAD_KINDS, endpoint, workload
+from tests.support.manifests import FOUR, LABEL, WORKLOAD_KINDS, endpoint, workload
 
 EXAMPLES = sorted((ROOT / "manifests" / "examples").glob("*.yaml"))
 CHECKS = " or ".join(DEEP_CHECKS)
@@ -237,3 +237,10 @@ def test_checking_stops_after_many_problems_but_not_after_many_warnings():
 def test_a_huge_spec_is_one_problem():
     [problem] = problems(write("e.yaml", MANIFEST + f"  extraBody: {{a: {'x' * 2**20}}}\n"))
     assert problem.startswith("e.yaml:5: spec: it is above 1 MiB")
+
+
+def test_a_workload_has_to_name_one_of_several_harnesses():
+    four = endpoint(defaults=True, **FOUR)
+
+    assert "HarnessNotChosen" in run("validate -f", write("a.yaml", four, workload()), exits=1).output
+    run("validate -f", write("b.yaml", four, workload(annotations={"harness": "codex"})))

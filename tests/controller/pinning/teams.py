@@ -17,6 +17,14 @@ def team_of(rig, owner, selected=True, bound=True):
     return team
 
 
+def kubeconfig_with(team, role):
+    """For someone who has that built-in role in the team's namespace, and no other right."""
+    team.kubectl("create", "rolebinding", role, f"--clusterrole={role}", f"--serviceaccount={team.namespace}:default")
+    api = team.api.as_user(f"system:serviceaccount:{team.namespace}:default")
+    wait_for(lambda: api.http.get(team.path("ModelEndpoint")).is_success, "the role to apply")
+    return team.cluster.kubeconfig_for(team.namespace, "default")
+
+
 def as_editor(team):
     """A client with the built-in role `edit` in the team's namespace, and no other right."""
     team.kubectl("create", "rolebinding", "edit", "--clusterrole=edit", f"--user={team.namespace}")

@@ -41,12 +41,12 @@ PODS = {
 
 @pytest.mark.parametrize(("found", "stale"), PODS.values(), ids=PODS)
 def test_a_pod_is_stale_if_a_bound_container_started_in_an_unverified_period(found, stale):
-    assert is_stale(found, "r1", PERIODS) == stale
-    assert not is_stale(found, "r2", PERIODS)
+    assert is_stale(found, {"r1"}, PERIODS) == stale
+    assert not is_stale(found, {"r2"}, PERIODS)
 
 
 def test_a_pod_is_outdated_unless_it_names_the_revision_or_is_being_deleted():
     pods = [pod(), pod(of=workload()), pod(of=workload(), deletionTimestamp="now")]
 
-    assert [is_outdated(each, "r1") for each in pods] == [False, True, False]
-    assert is_outdated(pod(), "r2")
+    assert [is_outdated(each, {"r1"}) for each in pods] == [False, True, False]
+    assert is_outdated(pod(), {"r2"})

@@ -112,8 +112,7 @@ def test_knative_and_keda_are_picked_up_when_their_crds_appear(unattended):
             assert operator.metric("modelendpoint_errors_total") == 0
 
             tenant.cluster.apply(KNATIVE, KEDA)
-            for definition in (KNATIVE, KEDA):
-                tenant.cluster.wait_for_crds()
+            tenant.cluster.wait_for_crds()
             for kind in ("Service", "ScaledJob"):
                 tenant.create(workload(kind))
                 tenant.wait_env("SH_MODEL", "good", kind)

@@ -11,13 +11,18 @@ from modelendpoint.cli.terminal.errors import Declined, Failure
 from modelendpoint.projection.binding import release
 from modelendpoint.projection.containers import Obstacle, choose_containers
 from modelendpoint.projection.decision import decide
+from modelendpoint.projection.harness_choice import choose_harness
 from modelendpoint.projection.kinds import annotations_of, container_names, labels_of, template_of
 from modelendpoint.projection.ownership import is_knative_child
 from modelendpoint.projection.record import bound_containers
 from modelendpoint.projection.resolved import ResolvedBinding
 from modelendpoint.projection.subject import Subject
 
-_FLAGS = {WorkloadReason.CONTAINER_AMBIGUOUS: "--container", WorkloadReason.HARNESS_UNSUPPORTED: "--harness-features"}
+_FLAGS = {
+    WorkloadReason.CONTAINER_AMBIGUOUS: "--container",
+    WorkloadReason.HARNESS_NOT_CHOSEN: "--harness",
+    WorkloadReason.HARNESS_UNSUPPORTED: "--harness-features",
+}
 
 
 class BindRequest(NamedTuple):
@@ -57,17 +62,15 @@ class BindPlan(NamedTuple):
 
 
 def plan_for(request: BindRequest, workload: Json, binding: ResolvedBinding) -> BindPlan:
-    ref, config = request.ref, binding.config
+    ref, binding = request.ref, binding_of(request, workload, binding)
+    config = binding.config
     if is_knative_child(workload):
         raise Declined(f"Knative manages {ref} and would undo the change. Bind its Service: ksvc/NAME.")
-    if request.take_over and binding.shared and not config:
+    if request.take_over and binding.shared and not config and binding.reason == WorkloadReason.PENDING:
         raise Declined(
             f"{binding.why_not} {ref} keeps its own variables. Try again once ModelEndpoint {request.title} is Ready."
         )
-    metadata = workload["metadata"] | {"labels": owners_labels(workload) | request.labels}
-    if request.annotations:
-        metadata["annotations"] = annotations_of(workload) | request.annotations
-    labelled = workload | {"metadata": metadata}
+    labelled = _labelled(request, workload)
     if not request.replace:
         _refuse_to_strip_containers(request, workload, labelled)
     drops = takeover.drops_for(ref.kind, labelled, config) if request.take_over and config else []
@@ -90,6 +93,18 @@ def plan_for(request: BindRequest, workload: Json, binding: ResolvedBinding) -> 
         return BindPlan(workload, drops, decision.workload, tracker)
     # With the config in the same write, pods roll once, whether or not the webhook is up.
     return BindPlan(decision.workload if drops else labelled, drops, decision.workload)
+
+
+def binding_of(request: BindRequest, workload: Json, binding: ResolvedBinding) -> ResolvedBinding:
+    """That of the workload's harness, once the request is written."""
+    return choose_harness(binding, Subject(request.ref.kind, _labelled(request, workload), workload))
+
+
+def _labelled(request: BindRequest, workload: Json) -> Json:
+    metadata = workload["metadata"] | {"labels": owners_labels(workload) | request.labels}
+    if request.annotations:
+        metadata["annotations"] = annotations_of(workload) | request.annotations
+    return workload | {"metadata": metadata}
 
 
 def _refuse_to_strip_containers(request: BindRequest, workload: Json, labelled: Json) -> None:

@@ -7,7 +7,7 @@ import click
 from modelendpoint.api.base import Json
 from modelendpoint.cli.binding import takeover
 from modelendpoint.cli.binding.outcome import outcome, print_change, reminders, warnings
-from modelendpoint.cli.binding.plan import BindRequest, plan_for, refuse_one_off
+from modelendpoint.cli.binding.plan import BindRequest, binding_of, plan_for, refuse_one_off
 from modelendpoint.cli.binding.source import binding_for
 from modelendpoint.cli.cluster.endpoints import is_ready
 from modelendpoint.cli.cluster.workloads import change_workload
@@ -43,7 +43,10 @@ async def bind_one(
             f"{plan.leave_to} tracks {request.ref} and would put its variables back, so it was left as it is. "
             "Make this change in Git, or pass --force."
         )
-    click.echo(await outcome(kube, request, binding, before, plan, wait_seconds), err=report is not None)
+    click.echo(
+        await outcome(kube, request, binding_of(request, before, binding), before, plan, wait_seconds),
+        err=report is not None,
+    )
     for warning in await warnings(kube, request, plan, stored):
         note(f"Warning: {warning}")
     for reminder in reminders(request, before, plan, written):

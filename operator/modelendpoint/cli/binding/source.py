@@ -17,6 +17,8 @@ from modelendpoint.harness.registry import HARNESSES
 from modelendpoint.kube.client import ApiError, Kube
 from modelendpoint.kube.resources import ENDPOINTS, NAMESPACES
 from modelendpoint.projection.binding import release
+from modelendpoint.projection.harness_choice import annotated_harness
+from modelendpoint.projection.jobs_and_pods import PODS_WAIT
 from modelendpoint.projection.kinds import all_containers_of, containers_of, labels_of, name_of, template_of
 from modelendpoint.projection.record import record_of
 from modelendpoint.projection.resolved import (
@@ -70,6 +72,9 @@ async def _ask_webhook(kube: Kube, request: BindRequest, key: EndpointKey) -> Re
     )
     if said.startswith(f"{WorkloadReason.NOT_SHARED}: "):
         return not_shared(endpoint, kube.namespace, said.partition(": ")[2])
+    if said.startswith(f"{WorkloadReason.HARNESS_NOT_CHOSEN}: "):
+        cause = said.partition(": ")[2].removesuffix(f" {PODS_WAIT}")
+        return unresolved(endpoint, kube.namespace, cause).without_config(cause, WorkloadReason.HARNESS_NOT_CHOSEN)
     if said.startswith(missing := does_not_exist(request.title)):
         raise Failure(f"{missing} Ask its owner for its namespace and name.")
     return unresolved(endpoint, kube.namespace, said.partition(f" This {kind.name} ")[0] or unknown)
@@ -88,5 +93,14 @@ def _probe(request: BindRequest, workload: Json) -> Json:
             it.name for harness in HARNESSES.values() for it in harness.optional_features
         ),
     }
+    if harness := request.annotations.get(names.HARNESS_ANNOTATION) or _harness_of(request, workload):
+        annotations[names.HARNESS_ANNOTATION] = harness
     metadata = {"generateName": "bind-", "labels": owners_labels(twin) | request.labels, "annotations": annotations}
     return {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata, "spec": twin["spec"]}
+
+
+def _harness_of(request: BindRequest, workload: Json) -> str:
+    """A workload that is bound to this endpoint already keeps its harness. Its twin has no record to show that."""
+    record = record_of(template_of(request.ref.kind, workload))
+    stays = request.labels.items() <= labels_of(workload).items()
+    return annotated_harness(request.ref.kind, workload) or (record.route.harness if record and stays else "")

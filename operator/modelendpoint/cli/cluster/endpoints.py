@@ -6,13 +6,14 @@ from http import HTTPStatus
 import click
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.shared import endpoint_in
 from modelendpoint.api.status import status_of
 from modelendpoint.cli.cluster.client import items_if_allowed, open_cluster
 from modelendpoint.cli.terminal.endpoint_ref import EndpointRef
 from modelendpoint.cli.terminal.errors import Failure, did_you_mean
 from modelendpoint.cli.terminal.options import Access
 from modelendpoint.kube.client import ApiError, Kube
-from modelendpoint.kube.resources import ENDPOINTS
+from modelendpoint.kube.resources import ENDPOINTS, SHARED_ENDPOINTS
 
 IS_IT_RUNNING = "Check that the operator runs: `kubectl get pods -A -l app.kubernetes.io/name=modelendpoint`."
 
@@ -36,6 +37,11 @@ async def get_endpoint(kube: Kube, name: str, namespace: str | None = None) -> J
     others = [other["metadata"]["name"] for other in await list_endpoints(kube, namespace)]
     fix = did_you_mean(name, others) or " Apply its manifest, or check the namespace."
     raise Failure(f"There is no ModelEndpoint {name} in namespace {namespace}.{fix}")
+
+
+async def shared_endpoints(kube: Kube) -> list[Json]:
+    """The SharedEndpoints of the namespace to work in."""
+    return await items_if_allowed(kube, SHARED_ENDPOINTS.path(kube.namespace))
 
 
 async def select_endpoints(kube: Kube, refs: list[EndpointRef], all_namespaces: bool) -> list[Json]:
@@ -90,7 +96,7 @@ def fallback_name(endpoint: Json) -> str:
 
 
 def complete_endpoints(ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
-    """Offer plain names, and also NAMESPACE/NAME once the user has typed the start of a namespace."""
+    """Offer plain names, and NAMESPACE/NAME for what is shared here or in a namespace whose start has been typed."""
     flags = ctx.find_root().params | {name: value for name, value in ctx.params.items() if value}
 
     async def candidates() -> list[str]:
@@ -99,8 +105,10 @@ def complete_endpoints(ctx: click.Context, _: click.Parameter, start: str) -> li
         async with open_cluster(Access(*map(flags.get, Access._fields))) as kube, asyncio.timeout(3):
             local = await items_if_allowed(kube, ENDPOINTS.path(ref.namespace or kube.namespace))
             everywhere = await items_if_allowed(kube, ENDPOINTS.path(None)) if start and not typed_prefix else []
+            shared = await shared_endpoints(kube)
+        tenants = ["/".join(endpoint_in(each)) for each in shared]
         names = [typed_prefix + endpoint["metadata"]["name"] for endpoint in local]
-        return names + ["/".join(key_of(endpoint)) for endpoint in everywhere]
+        return list(dict.fromkeys([*names, *("/".join(key_of(endpoint)) for endpoint in everywhere), *tenants]))
 
     try:
         return [name for name in asyncio.run(candidates()) if name.startswith(start)]

@@ -79,8 +79,10 @@ def _obstacle(endpoint: Json, fallback: Json | None) -> str | None:
     status = status_of(fallback)
     if not status.verified:
         return f"The fallback, {other}, has not passed a sniff yet. See `modelendpoint status {other}`."
-    if (theirs := status.verified.route.harness) != EndpointState.read(endpoint).harness:
-        return f"The fallback, {other}, is for another harness, {theirs}. Name one with the same spec.harness."
+    if (theirs := status.verified.by_harness.keys()).isdisjoint(EndpointState.read(endpoint).harnesses):
+        return (
+            f"The fallback, {other}, is for another harness, {', '.join(theirs)}. Name one with the same spec.harness."
+        )
     if (serving := status.condition("Serving")) and serving.status == "False":
         cause = f"({serving.reason}): {serving.message}"
         return f"The fallback, {other}, is not Serving {cause} If it is back, run `modelendpoint resniff {other}`."

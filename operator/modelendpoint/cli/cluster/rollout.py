@@ -42,7 +42,11 @@ def ending_of(endpoint: Json) -> Ending | None:
         return refused
     # A workload that bypasses the config has taken it, and stops no rollout.
     blocked = synced.status == "False" and synced.reason != WorkloadReason.CONFIG_BYPASSED
-    if any(_is_under_way(state, blocked=blocked) for state in status.namespaces or []):
+    states = status.namespaces or []
+    # A stall holds the later waves of namespaces, so those are not waited for.
+    stalls = [state.namespace_wave for state in states if state.stalled and state.namespace_wave is not None]
+    moving = [state for state in states if not stalls or (state.namespace_wave or 0) <= min(stalls)]
+    if any(_is_under_way(state, blocked=blocked) for state in moving):
         return None
     if rolled.reason in (WorkloadReason.ROLLOUT_STALLED, WorkloadReason.STALE_PODS):
         return Ending(False, f"{rolled.reason}: {rolled.message}")

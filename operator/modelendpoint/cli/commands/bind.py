@@ -23,7 +23,7 @@ from modelendpoint.kube.client import ApiError, Kube
 Examples:
   modelendpoint bind deployment/harness rits
   modelendpoint bind deployment/moca-supervisor rits --container supervisor
-  modelendpoint bind deployment/harness platform/rits
+  modelendpoint bind deployment/agent platform/rits --harness codex
   modelendpoint bind -l app.kubernetes.io/part-of=agents rits
   modelendpoint bind ksvc/serverless-harness rits --take-over --dry-run""",
 )
@@ -31,6 +31,7 @@ Examples:
 @click.argument("endpoint", metavar="[NAMESPACE/]ENDPOINT", required=False, shell_complete=complete_endpoints)
 @click.option("-l", "--selector", metavar="SELECTOR", help="In place of KIND/NAME, every workload with these labels.")
 @click.option("-c", "--container", "containers", multiple=True, metavar="NAME", help="The harness's container.")
+@options.harness("The workload's client, where the endpoint has several.")
 @click.option(
     "--harness-features", metavar="A,B", help="Of OpenAIResponses, ExtraBody and AnthropicHeaders, what this build has."
 )
@@ -47,6 +48,7 @@ async def command(
     endpoint: str | None,
     selector: str | None,
     containers: tuple[str, ...],
+    harness: str | None,
     harness_features: str | None,
     take_over: bool,
     replace: bool,
@@ -78,6 +80,7 @@ async def command(
     # Here --namespace is the workload's namespace, so it may differ from the endpoint's.
     endpoint_namespace, name = EndpointRef.parse(endpoint)
     annotations = {names.CONTAINERS_ANNOTATION: ",".join(containers), names.FEATURES_ANNOTATION: harness_features}
+    annotations[names.HARNESS_ANNOTATION] = harness
     given = {key: value for key, value in annotations.items() if value}
     named = WorkloadRef.parse(workload) if selector is None else None
     async with open_cluster(access) as kube:

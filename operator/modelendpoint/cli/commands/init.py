@@ -4,7 +4,7 @@ import click
 from pydantic import ValidationError
 
 from modelendpoint.api.credentials import is_credential
-from modelendpoint.api.harnesses import CAPABILITIES, CHAT, DEFAULT_HARNESS, MESSAGES, RESPONSES
+from modelendpoint.api.harnesses import CAPABILITIES, CHAT, DEFAULT_HARNESS, MESSAGES, RESPONSES, url_for
 from modelendpoint.api.spec import ModelEndpoint
 from modelendpoint.cli.files.parser import Unreadable, parse
 from modelendpoint.cli.importing.draft import KEY_PREFIX
@@ -24,6 +24,7 @@ _FLAG_OF = {
     "auth": "--secret",
     "headers": "--header or --secret",
     "plainRequests": "--plain-requests",
+    "harnesses": "--harness or --base-url",
     "name": "--name",
 }
 
@@ -33,13 +34,13 @@ _FLAG_OF = {
     epilog="""\b
 Examples:
   modelendpoint init anthropic --model MODEL > anthropic.yaml
-  modelendpoint init vllm --base-url http://vllm.llm:8000/v1 --discover
+  modelendpoint init vllm --base-url http://vllm.llm:8000/v1 --discover --harness codex --harness opencode
   modelendpoint init rits --base-url https://HOST/ROUTE/v1 --discover --secret-env RITS_API_KEY
   modelendpoint init openrouter --model VENDOR/MODEL --harness claude-code --header X-Title=agents""",
 )
 @click.argument("provider", type=click.Choice(list(PRESETS), case_sensitive=False), metavar="PRESET")
 @click.option("--name", metavar="[NAMESPACE/]NAME", help="The endpoint's name. Default: the preset's.")
-@options.harness("The client in your workloads. Default: moca.")
+@options.harness("The client in your workloads. Default: moca. May be repeated.", multiple=True)
 @click.option("--protocol", type=click.Choice([MESSAGES, CHAT, RESPONSES]), help="Default: one that both sides speak.")
 @click.option(
     "--plain-requests", is_flag=True, help="Turn off the features of Claude Code or Codex that servers refuse."
@@ -50,14 +51,14 @@ Examples:
 @click.option("--secret", metavar="NAME[/KEY]", help="The Secret that holds the key. KEY defaults to api-key.")
 @click.option("--context-window", type=int, metavar="TOKENS", help="The window that the server runs with.")
 @click.option("--max-tokens", type=int, metavar="TOKENS", help="Tokens in one reply.")
-@click.option("--discover", is_flag=True, help="Ask the server for its models and their window.")
+@click.option("--discover", is_flag=True, help="Ask the server for its models, their window and its protocols.")
 @options.secret_env
 @options.output("yaml", "json")
 @options.cluster
 def command(
     provider: str,
     name: str | None,
-    harness: str | None,
+    harness: tuple[str, ...],
     protocol: str | None,
     plain_requests: bool,
     headers: tuple[str, ...],
@@ -78,7 +79,8 @@ def command(
     PRESET is rits, vllm, litellm, anthropic, openai, azure, ollama, portkey, bifrost, claude-code-router or
     openrouter.
 
-    --discover takes the key from the variable that --secret-env names, or else from the Secret in the cluster.
+    --discover takes the key from the variable that --secret-env names, or else from the Secret in the cluster. It
+    asks the model for one greeting in each protocol.
     """
     preset = PRESETS[provider]
     if discover and not base_url and preset.url_is_example:
@@ -97,12 +99,11 @@ def command(
         secret=secret_name or None,
         secret_key=key or preset.secret_key,
         headers=_headers(preset, headers),
-        harness=harness or DEFAULT_HARNESS,
-        plain_requests=plain_requests,
     )
-    preset = preset.in_protocol(_protocol(provider, preset, protocol))
     if discover:
-        preset = discovered(preset, _checked(preset), model, access, secret_env)
+        preset = discovered(preset, _checked, model, access, secret_env)
+    preset = _for_harnesses("the server" if discover else provider, preset, harness or (DEFAULT_HARNESS,), protocol)
+    preset = preset._replace(plain_requests=plain_requests)
     window = preset.context_window if context_window is None else context_window
     reply = min(preset.max_tokens, window // 4) if max_tokens is None else max_tokens
     preset = preset._replace(context_window=window, max_tokens=reply)
@@ -120,12 +121,28 @@ def command(
         click.echo(manifest(preset).encode(), nl=False)
 
 
-def _protocol(provider: str, preset: Preset, asked: str | None) -> str:
-    spoken = CAPABILITIES[preset.harness].protocols
+def _for_harnesses(provider: str, preset: Preset, names: tuple[str, ...], asked: str | None) -> Preset:
+    """An entry of `harnesses` gets a protocol or a URL only where that does not follow from the spec's."""
+    if len(set(names)) == 1:
+        return preset.in_protocol(_protocol(provider, preset, names[0], asked))._replace(harness=names[0])
+    main, entries = preset.in_protocol(_protocol(provider, preset, DEFAULT_HARNESS, asked)), []
+    for name in dict.fromkeys(names):
+        able, entry = CAPABILITIES[name], {"name": name}
+        protocol = main.protocol if main.protocol in able.protocols else _protocol(provider, preset, name, None)
+        if protocol not in (main.protocol, able.default_protocol):
+            entry["protocol"] = protocol
+        if (url := preset.in_protocol(protocol).base_url) != url_for(protocol, main.base_url, main.protocol):
+            entry["baseURL"] = url
+        entries.append(entry)
+    return main._replace(harnesses=tuple(entries))
+
+
+def _protocol(provider: str, preset: Preset, harness: str, asked: str | None) -> str:
+    spoken = CAPABILITIES[harness].protocols
     shared = [protocol for protocol in (preset.protocol, *spoken) if protocol in spoken and protocol in preset.speaks]
     if not shared or asked not in (None, *shared):
         raise Failure(
-            f"The harness {preset.harness} speaks {' or '.join(spoken)}, and {provider} {' or '.join(preset.speaks)}. "
+            f"The harness {harness} speaks {' or '.join(spoken)}, and {provider} {' or '.join(preset.speaks)}. "
             "Use a protocol that both speak, or a gateway that translates: `modelendpoint init litellm`."
         )
     return asked or shared[0]

@@ -30,8 +30,9 @@ Examples:
 )
 @options.filenames("The manifest", required=True)
 @click.argument("name", required=False, metavar="[[NAMESPACE/]NAME]")
+@options.harness("Whose env to print, where the endpoint has several.")
 @options.output("yaml", "json", "dotenv", "file")
-def command(filenames: tuple[str, ...], name: str | None, output: str) -> None:
+def command(filenames: tuple[str, ...], name: str | None, harness: str | None, output: str) -> None:
     """Print the env that an endpoint gives a harness. NAME chooses among several endpoints.
 
     yaml and json are a container's list of EnvVar. dotenv has the values as the process sees them, quoted for a
@@ -42,13 +43,15 @@ def command(filenames: tuple[str, ...], name: str | None, output: str) -> None:
     if len(found) > 1:
         places = ", ".join(map(str, found))
         raise Failure(f"The files hold several endpoints: {places}. Add NAME or NAMESPACE/NAME, or give one file.")
-    entries = render(found[0].endpoint.spec)
+    spec = _for_harness(found[0].endpoint.spec, harness)
+    entries = render(spec)
     files = files_of(entries)
-    _note_delivery(found[0].endpoint.spec)
+    _note_delivery(spec)
     if output == "file":
         if not files:
-            raise Failure(f"The harness {found[0].endpoint.spec.harness} needs no file. Leave out -o file.")
-        click.echo("".join(files.values()).encode(), nl=False)
+            raise Failure(f"The harness {spec.harness} needs no file. Leave out -o file.")
+        titled = (f"# {path}\n" * (len(files) > 1) + text for path, text in files.items())
+        click.echo("".join(titled).encode(), nl=False)
         return
     for path in files:
         note(f"The harness also needs {path}, which -o file prints. A bound workload gets it too.")
@@ -56,6 +59,13 @@ def command(filenames: tuple[str, ...], name: str | None, output: str) -> None:
         click.echo(_dotenv(entries).encode(), nl=False)
     else:
         print_objects(output, entries)
+
+
+def _for_harness(spec: Spec, harness: str | None) -> Spec:
+    specs = spec.by_harness()
+    if harness in specs or (harness is None and len(specs) == 1):
+        return specs[harness or next(iter(specs))]
+    raise Failure(f"Choose one of the endpoint's harnesses with --harness: {', '.join(specs)}.")
 
 
 def _note_delivery(spec: Spec) -> None:

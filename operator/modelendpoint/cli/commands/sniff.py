@@ -17,7 +17,7 @@ from modelendpoint.cli.sniffing.live import sniff_live
 from modelendpoint.cli.sniffing.output import print_verdict
 from modelendpoint.cli.terminal import options
 from modelendpoint.harness.base import ConfigError
-from modelendpoint.harness.connection import connection_from_env
+from modelendpoint.harness.connection import connections_from_env
 from modelendpoint.sniff.checks import REQUIRED
 from modelendpoint.sniff.verdict import Verdict
 
@@ -54,7 +54,7 @@ Examples:
 )
 @options.output("text", "json")
 @options.harness(
-    "Whose env to read, and whose requests to send. Default: spec.harness, or the one that the env names, or moca."
+    "Whose env to read, and whose requests to send. Default: the spec's, or the one that the env names, or moca."
 )
 @click.option(
     "--deep/--quick",
@@ -92,8 +92,8 @@ Examples:
     "--timeout",
     type=_seconds,
     metavar="DURATION",
-    help=f"For the whole sniff, retries included. Default: {DEEP_TIMEOUT}, or {QUICK_TIMEOUT} with --quick, or with -f "
-    "spec.sniff.timeout.",
+    help=f"For each harness and model, retries included. Default: {DEEP_TIMEOUT}, or {QUICK_TIMEOUT} with --quick, "
+    "or with -f spec.sniff.timeout.",
 )
 @click.option(
     "--patience",
@@ -144,8 +144,8 @@ def command(
 
     as_text = output == "text"
     try:
-        connection = connection_from_env(os.environ, flags.harness)
-        verdict = sniff_live(connection, flags.options(), print_checks=as_text, print_retries=as_text)
+        connections = connections_from_env(os.environ, flags.harness)
+        verdict = sniff_live(connections, flags.options(), print_checks=as_text, print_retries=as_text)
     except ConfigError as error:
         verdict = Verdict.of_config_error(error)
     if output == "json":

@@ -6,12 +6,13 @@ import click
 
 from modelendpoint.api.base import Json
 from modelendpoint.cli.cluster.client import cluster_command, get_if_allowed, open_cluster
-from modelendpoint.cli.cluster.endpoints import complete_endpoints, endpoint_refs, select_endpoints
+from modelendpoint.cli.cluster.endpoints import complete_endpoints, endpoint_refs, select_endpoints, shared_endpoints
 from modelendpoint.cli.cluster.workload_ref import WorkloadRef, starts_with_kind
 from modelendpoint.cli.cluster.workloads import resource_of
 from modelendpoint.cli.files.writer import as_list, print_objects
 from modelendpoint.cli.status.detail import print_endpoint
 from modelendpoint.cli.status.overview import print_overview
+from modelendpoint.cli.status.shared import only_as_shared, print_shared, print_shared_list
 from modelendpoint.cli.status.survey import survey
 from modelendpoint.cli.status.watch import watch
 from modelendpoint.cli.status.workload import describe, print_workload
@@ -47,6 +48,8 @@ async def command(
 
     json and yaml have the shape of `kubectl get`: the object for one name, and else a List.
 
+    A tenant also sees the endpoints that are shared with its namespace, without their URLs.
+
     For KIND/NAME it shows what that workload holds, and why, also to a tenant who may not read the endpoint.
     If a namespace has the name of a kind, such as jobs, mep/jobs/NAME always means the endpoint.
 
@@ -64,13 +67,21 @@ async def command(
             else:
                 print_objects(output, found)
             return
+        if len(names) == 1 and not (all_namespaces or watching) and (one := await only_as_shared(kube, names[0])):
+            one["metadata"].pop("managedFields", None)
+            if output == "text":
+                print_shared(one)
+            else:
+                print_objects(output, one)
+            return
         refs = endpoint_refs(names, access, all_namespaces)
         if watching:
             kube.namespace = refs[0].namespace or kube.namespace
             raise SystemExit(0 if await watch(kube, refs[0].name) else 1)
         endpoints = await select_endpoints(kube, refs, all_namespaces)
         namespace = None if all_namespaces else kube.namespace
-        if not endpoints:
+        shared = [] if names or all_namespaces or output != "text" else await shared_endpoints(kube)
+        if not (endpoints or shared):
             where = f"namespace {namespace}" if namespace else "any namespace"
             note(f"No ModelEndpoints in {where}. `modelendpoint init` prints one to start from.")
         if output != "text":
@@ -82,6 +93,8 @@ async def command(
         else:
             around = await survey(kube, namespace, endpoints, are_all=True)
             print_overview(endpoints, around, datetime.now(UTC), all_namespaces)
+            if shared:
+                print_shared_list(shared)
 
 
 async def _is_workload(kube: Kube, text: str) -> bool:

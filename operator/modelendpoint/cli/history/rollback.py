@@ -93,4 +93,5 @@ def newer_values(
 
 
 def _bare(url: str) -> str:
-    return url.rstrip("/")
+    """Harnesses on one server differ in whether their URL has /v1."""
+    return url.rstrip("/").removesuffix("/v1")

@@ -34,6 +34,8 @@ class Preset(NamedTuple):
     """What stands in the URL for Messages where the other protocols have /v1."""
     headers: Mapping[str, str] = MappingProxyType({})
     harness: str = DEFAULT_HARNESS
+    harnesses: tuple[Mapping[str, str], ...] = ()
+    """The entries of `spec.harnesses`."""
     plain_requests: bool = False
 
     def in_protocol(self, protocol: str) -> "Preset":

@@ -12,14 +12,15 @@ import click
 from modelendpoint.cli.sniffing.output import print_check
 from modelendpoint.harness.base import Connection
 from modelendpoint.sniff import loop
-from modelendpoint.sniff.run import Options, sniff
+from modelendpoint.sniff.run import Listeners, Options
+from modelendpoint.sniff.suite import sniff
 from modelendpoint.sniff.verdict import Check, Verdict
 
 HEARTBEAT_SECONDS = 15
 _ERASE_LINE = "\r\x1b[K"
 
 
-def sniff_live(connection: Connection, options: Options, *, print_checks: bool, print_retries: bool) -> Verdict:
+def sniff_live(connections: list[Connection], options: Options, *, print_checks: bool, print_retries: bool) -> Verdict:
     """Without `print_checks`, stdout is left to the caller."""
     on_stdout = print_checks and sys.stdout.isatty()
     # Not rich's spinner, which would move the checks' lines from stdout to stderr while it turns.
@@ -41,7 +42,7 @@ def sniff_live(connection: Connection, options: Options, *, print_checks: bool, 
     async def run() -> Verdict:
         async with heartbeat(lambda: ", ".join(running), shown=not line.shown):
             checks, retries = on_check if print_checks else None, on_retry if print_retries else None
-            return await sniff(connection, options, checks, retries, on_running)
+            return await sniff(connections, options, Listeners(checks, retries, on_running))
 
     running: list[str] = []
     try:

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from pydantic import ValidationError
 
 from modelendpoint.api.reasons import Reason
-from modelendpoint.api.spec import ModelEndpoint
+from modelendpoint.api.spec import ModelEndpoint, Route
 from modelendpoint.cli.cluster.sources import Sources, from_variables
 from modelendpoint.cli.sniffing.flags import Flags
 from modelendpoint.cli.sniffing.live import heartbeat, sniff_live
@@ -31,11 +31,14 @@ from modelendpoint.harness.render import render
 from modelendpoint.harness.resolve import resolve, secret_refs
 from modelendpoint.sniff import loop
 from modelendpoint.sniff.checks import REQUIRED
-from modelendpoint.sniff.run import CHECKS, Options, sniff
+from modelendpoint.sniff.run import CHECKS, Listeners, Options
+from modelendpoint.sniff.suite import sniff
 from modelendpoint.sniff.verdict import Verdict
 
 # The operator's defaults.
 AT_ONCE, AT_ONCE_PER_HOST = 20, 4
+# An endpoint's connection for each of its harnesses, or why there are none.
+Target = list[Connection] | Verdict
 
 
 def run(filenames: tuple[str, ...], access: Access, secret_env: tuple[str, ...], flags: Flags, output: str) -> int:
@@ -45,7 +48,9 @@ def run(filenames: tuple[str, ...], access: Access, secret_env: tuple[str, ...],
     for endpoint in endpoints:
         for line in warning_lines(endpoint.spec):
             note(f"{endpoint.metadata.name}: {line}")
-    refs = secret_refs([entry for endpoint in endpoints for entry in render(endpoint.spec)])
+    refs = secret_refs(
+        [entry for it in endpoints for route in it.spec.by_harness().values() for entry in render(route)]
+    )
     sources = Sources(documents, access, from_variables(secret_env, refs))
     settings = [flags.over(endpoint.spec.sniff) for endpoint in endpoints]
     with tempfile.TemporaryDirectory() as folder:
@@ -65,12 +70,12 @@ def run(filenames: tuple[str, ...], access: Access, secret_env: tuple[str, ...],
     return worst(2 if verdict.reason in missing else verdict.exit_code for verdict in verdicts)
 
 
-async def connection_of(endpoint: ModelEndpoint, sources: Sources, ca_file: str | None) -> Connection:
-    """Raises ConfigError."""
-    entries, values = render(endpoint.spec), {}
+async def connection_of(route: Route, namespace: str | None, sources: Sources, ca_file: str | None) -> Connection:
+    """For a route with one harness. Raises ConfigError."""
+    entries, values = render(route), {}
     for ref in secret_refs(entries):
         try:
-            values[ref] = await sources.read("Secret", ref, endpoint.metadata.namespace)
+            values[ref] = await sources.read("Secret", ref, namespace)
         except Failure as failure:
             fix = f"Export the key and pass --secret-env {ref.name}/{ref.key}=VARIABLE, or create the Secret."
             raise ConfigError(failure.message, fix, Reason.SECRET_NOT_FOUND) from None
@@ -81,17 +86,20 @@ async def connection_of(endpoint: ModelEndpoint, sources: Sources, ca_file: str 
 
 def _for_harness(found: Found, harness: str | None) -> ModelEndpoint:
     endpoint = found.endpoint
-    if harness in (None, endpoint.spec.harness):
+    if harness is None:
         return endpoint
+    if alone := endpoint.spec.by_harness().get(harness):
+        return endpoint.model_copy(update={"spec": alone})
     # Start from the manifest as it was written, because the default protocol depends on the harness.
-    manifest = found.document.value | {"spec": found.document.value["spec"] | {"harness": harness}}
+    choice = {"harnesses": [{"name": harness}]} if endpoint.spec.harnesses else {"harness": harness}
+    manifest = found.document.value | {"spec": found.document.value["spec"] | choice}
     try:
         return ModelEndpoint.model_validate(manifest)
     except ValidationError as error:
         raise Failure(f"{endpoint.metadata.name} does not go with --harness: {summary(error)}.") from None
 
 
-async def _route(endpoint: ModelEndpoint, sources: Sources, ca_file: Path) -> Connection | Verdict:
+async def _route(endpoint: ModelEndpoint, sources: Sources, ca_file: Path) -> Target:
     """What to sniff, or why that cannot be done."""
     if ca_bundle := endpoint.spec.ca_bundle:
         try:
@@ -100,16 +108,17 @@ async def _route(endpoint: ModelEndpoint, sources: Sources, ca_file: Path) -> Co
             return Verdict(Reason.CA_BUNDLE_NOT_FOUND, failure.message, "Create the ConfigMap, or add it with -f.")
         await asyncio.to_thread(ca_file.write_bytes, bundle.encode())
     try:
-        return await connection_of(endpoint, sources, str(ca_file) if ca_bundle else None)
+        namespace, trusted = endpoint.metadata.namespace, str(ca_file) if ca_bundle else None
+        return [await connection_of(it, namespace, sources, trusted) for it in endpoint.spec.by_harness().values()]
     except ConfigError as error:
         return Verdict.of_config_error(error)
 
 
-def _sniff_one(route: Connection | Verdict, settings: Options, output: str) -> Verdict:
+def _sniff_one(route: Target, settings: Options, output: str) -> Verdict:
     if isinstance(route, Verdict):
         verdict = route
     else:
-        note(f"Sniffing {route.model} at {route.base_url}")
+        note(f"Sniffing {route[0].model} at {' and '.join(dict.fromkeys(it.base_url for it in route))}")
         verdict = sniff_live(route, settings, print_checks=output == "text", print_retries=True)
     if output == "json":
         print_json(verdict.to_json())
@@ -120,7 +129,7 @@ def _sniff_one(route: Connection | Verdict, settings: Options, output: str) -> V
     return verdict
 
 
-async def _sniff_many(names: list[str], routes: list[Connection | Verdict], settings: list[Options]) -> list[Verdict]:
+async def _sniff_many(names: list[str], routes: list[Target], settings: list[Options]) -> list[Verdict]:
     overall = asyncio.Semaphore(AT_ONCE)
     per_host: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(AT_ONCE_PER_HOST))
     title = f"Sniffing {count(len(routes), 'endpoint')}"
@@ -134,10 +143,10 @@ async def _sniff_many(names: list[str], routes: list[Connection | Verdict], sett
         running[name] = checks
         update("\n  ".join([f"{title} ({len(names) - len(left)} done)", *under_way()]))
 
-    async def verdict_on(name: str, route: Connection | Verdict, options: Options) -> Verdict:
-        if isinstance(route, Connection):
-            async with per_host[urlsplit(route.base_url).netloc], overall:
-                route = await sniff(route, options, on_running=partial(show, name))
+    async def verdict_on(name: str, route: Target, options: Options) -> Verdict:
+        if not isinstance(route, Verdict):
+            async with per_host[urlsplit(route[0].base_url).netloc], overall:
+                route = await sniff(route, options, Listeners(on_running=partial(show, name)))
         left.discard(name)
         show(name, [])
         return route

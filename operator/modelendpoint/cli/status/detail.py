@@ -5,7 +5,7 @@ from datetime import datetime
 import click
 
 from modelendpoint.api.base import Json
-from modelendpoint.api.harnesses import declared_harness, declared_protocol
+from modelendpoint.api.harnesses import declared_harnesses, declared_protocol
 from modelendpoint.api.reasons import Reason, WorkloadReason
 from modelendpoint.api.report import Report
 from modelendpoint.api.status import Condition, Status, status_of
@@ -26,9 +26,12 @@ _HIDDEN = ("Reconciling", "Stalled")
 
 def print_endpoint(endpoint: Json, survey: Survey, now: datetime) -> None:
     spec, status, key = endpoint["spec"], status_of(endpoint), key_of(endpoint)
+    protocol = status.protocol if "harnesses" in spec and status.protocol else declared_protocol(spec)
     field("Name", f"{key[1]} (namespace {key[0]})")
-    field("Route", f"{spec['model']} at {spec['baseURL']} ({declared_protocol(spec)})")
-    field("Harness", declared_harness(endpoint) + ", with plain requests" * spec.get("plainRequests", False))
+    field("Route", f"{spec['model']} at {spec['baseURL']} ({protocol})")
+    field("Harness", ", ".join(declared_harnesses(spec)) + ", with plain requests" * spec.get("plainRequests", False))
+    for role, own in spec.get("models", {}).items():
+        field(role.capitalize(), own["model"])
     _print_times(status, now)
     for warning in endpoint_warnings(endpoint, survey.carried[key], now):
         click.echo(marked(None, warning))
@@ -95,8 +98,8 @@ def start_of(condition: Condition, status: Status) -> datetime:
 def _print_times(status: Status, now: datetime) -> None:
     if status.verified:
         field("Verified", f"revision {status.verified.revision}, {relative(status.verified.time, now)}")
-    if status.verified and status.verified.pinned_secret:
-        field("Pinned", f"in Secret {status.verified.pinned_secret}")
+    if status.verified and status.verified.is_pinned:
+        field("Pinned", f"in Secret {', '.join(str(member.pinned_secret) for member in status.verified.members)}")
     if gateway := status.gateway:
         fallback = f", and fails over to {gateway.fallback}" if gateway.fallback else ""
         field("Gateway", f"Service {gateway.name} serves {len(gateway.namespaces)} of the namespaces{fallback}")
@@ -130,6 +133,8 @@ def _print_workloads(status: Status, shut_off: list[str]) -> None:
     heading("Workloads")
     for workload in status.workloads:
         line = f"{title_of(workload)} ({workload.reason})"
+        if workload.harness:
+            line += f", {workload.harness}"
         if status.gateway and workload.delivery:
             line += ", through the gateway" if workload.delivery == "gateway" else ", direct"
         if workload.message:

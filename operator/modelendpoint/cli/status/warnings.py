@@ -43,7 +43,8 @@ def endpoint_warnings(endpoint: Json, carried: dict[str, int], now: datetime) ->
 
 
 def _is_overdue(sniff: Json, status: Status, due: datetime, now: datetime) -> bool:
-    if (now - due).total_seconds() > duration.seconds(sniff["timeout"]) + MARGIN_SECONDS:
+    runs = status.verified.sniff_runs if status.verified else 1
+    if (now - due).total_seconds() > duration.seconds(sniff["timeout"]) * runs + MARGIN_SECONDS:
         return True
     interval = duration.seconds(sniff["interval"])
     if not (interval and status.last_pass) or status.failing or status.truth("Serving") != "True":

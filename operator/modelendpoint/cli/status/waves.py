@@ -8,7 +8,7 @@ from modelendpoint.projection.stages import LAST_WAVE
 
 def wave_rows(status: Status) -> list[list[str]]:
     rows = [["NAMESPACE", "WAVE", "WORKLOADS", "UPDATED", "ROLLED OUT", "STATE"]]
-    for state in status.namespaces or []:
+    for state in sorted(status.namespaces or [], key=lambda state: state.namespace_wave or 0):
         for wave in state.waves:
             number = "last" if wave.number == LAST_WAVE else wave.number
             rows.append(

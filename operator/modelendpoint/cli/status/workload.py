@@ -53,6 +53,7 @@ async def describe(kube: Kube, ref: WorkloadRef) -> Json:
         "endpoint": name or None,
         "endpointNamespace": home if name else None,
         "revision": record and record.revision,
+        "harness": record and record.route.harness,
         "model": record and record.route.model,
         "baseURL": record and record.route.base_url,
         "pinnedSecret": record and record.pinned_secret,

@@ -85,5 +85,6 @@ def namespace_name(name: str) -> str:
     return name
 
 
-def harness(meaning: str) -> Decorator:
-    return click.option("--harness", type=click.Choice(list(CAPABILITIES), case_sensitive=False), help=meaning)
+def harness(meaning: str, *, multiple: bool = False) -> Decorator:
+    choice = click.Choice(list(CAPABILITIES), case_sensitive=False)
+    return click.option("--harness", type=choice, multiple=multiple, help=meaning)

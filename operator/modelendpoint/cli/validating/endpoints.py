@@ -28,7 +28,9 @@ _SOUND_SPEC: Json = {"baseURL": "https://example.com", "model": "any", "auth": {
 # The parts of a spec whose rules also read the part on the left.
 _READERS = {
     "harness": ["protocol", "baseURL", "headers", "extraBody", "plainRequests"],
-    "protocol": ["baseURL", "headers", "extraBody"],
+    "harnesses": ["protocol", "baseURL", "headers", "extraBody", "plainRequests"],
+    "baseURL": ["harnesses"],
+    "protocol": ["baseURL", "headers", "extraBody", "harnesses"],
     "auth": ["headers"],
     "headers": ["auth"],
     "sniff": ["fallback"],

@@ -20,13 +20,14 @@ def warnings_about(spec: Spec) -> Iterator[tuple[tuple[str, ...], str]]:
             yield ("spec", "headers", name), _COPY
     if spec.auth.secret_key_ref and is_copy_name(spec.auth.secret_key_ref.name):
         yield ("spec", "auth"), _COPY
-    for field, text in HARNESSES[spec.harness].warnings(spec):
+    found = (each for name, route in spec.by_harness().items() for each in HARNESSES[name].warnings(route))
+    for field, text in dict.fromkeys(found):
         yield ("spec", *field.split(".")), text
 
 
 def lacking_features(spec: Spec) -> Iterator[tuple[tuple[str, ...], str]]:
     """For an endpoint whose workloads are not at hand. Where they are, each one's annotation settles it."""
-    for feature in needed_features(render(spec)):
+    for feature in (it for route in spec.by_harness().values() for it in needed_features(render(route))):
         fix = f"a workload gets this endpoint only if its build has that, and says so in {FEATURES_ANNOTATION}"
         yield ("spec", feature.field), f"the stock harness lacks {feature.name}: {fix}"
 

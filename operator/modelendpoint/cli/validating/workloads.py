@@ -17,8 +17,10 @@ from modelendpoint.harness.render import render
 from modelendpoint.projection.binding import place_kept, place_offered
 from modelendpoint.projection.containers import Obstacle, choose_containers
 from modelendpoint.projection.delivery import gateway_config, would_get_token
+from modelendpoint.projection.harness_choice import annotated_harness, why_not_chosen
 from modelendpoint.projection.kinds import CONTAINER_LISTS, KINDS, Kind, below, kind_of, name_of, template_of
 from modelendpoint.projection.parts import Parts, take_apart
+from modelendpoint.projection.record import record_of
 from modelendpoint.projection.template import collisions
 from modelendpoint.projection.warnings import warnings_for
 
@@ -39,13 +41,18 @@ class _Endpoints:
         self._hints: dict[str, str] = {}
         self.closest = functools.lru_cache(256)(self._closest)
 
-    def _closest(self, name: str, namespace: str | None, file: str, is_tenant: bool) -> tuple[Found, Config] | None:
+    def _closest(
+        self, name: str, namespace: str | None, file: str, is_tenant: bool
+    ) -> tuple[Found, dict[str, Config]] | None:
         """A manifest without a namespace may be applied to any. Among overlays, the nearest file wins."""
         by_namespace = self._by_name.get(name, {})
         namespaces = (namespace, None) if namespace else by_namespace
         candidates = (found for each in namespaces for found in by_namespace.get(each, []))
         found = max(candidates, key=lambda found: len(_lineage(file) & _lineage(found.document.file)), default=None)
-        return found and (found, _config_of(found.endpoint.spec, is_tenant))
+        return found and (
+            found,
+            {name: _config_of(it, is_tenant) for name, it in found.endpoint.spec.by_harness().items()},
+        )
 
     def hint(self, name: str) -> str:
         if name not in self._hints and len(self._hints) * len(self._by_name) < _MAX_COMPARISONS:
@@ -112,7 +119,12 @@ def _check_binding(document: Document, kind: Kind, endpoints: _Endpoints) -> lis
     if not (own := endpoints.closest(name, home or namespace, document.file, is_tenant)):
         hint = endpoints.hint(name)
         return [document.problem(_LABEL, f"these files hold no ModelEndpoint {name}.{hint}", "warning")] if hint else []
-    found, config = own
+    (found, configs), record = own, record_of(template_of(kind, document.value))
+    kept = record.route.harness if record and found.endpoint.spec.harnesses else ""
+    harness = annotated_harness(kind, document.value) or kept or (next(iter(configs)) if len(configs) == 1 else "")
+    if not (config := configs.get(harness)):
+        cause = why_not_chosen(f"ModelEndpoint {name}", harness, list(configs))
+        return [document.problem(_LABEL, f"{WorkloadReason.HARNESS_NOT_CHOSEN}: {cause}")]
     if home and namespace not in (None, home) and not found.endpoint.spec.share:
         cause = f"{WorkloadReason.NOT_SHARED}: ModelEndpoint {name} is in another namespace"
         return [document.problem(_NAMESPACE_LABEL, f"{cause}: give it spec.share")]
@@ -120,11 +132,13 @@ def _check_binding(document: Document, kind: Kind, endpoints: _Endpoints) -> lis
         return problems
     fallback, namespace = found.endpoint.spec.fallback, found.endpoint.metadata.namespace
     if fallback and (other := endpoints.closest(fallback.name, namespace, found.document.file, is_tenant)):
-        if (theirs := other[0].endpoint.spec.harness) != found.endpoint.spec.harness:
-            cause = f"the fallback {fallback.name} is for another harness, {theirs}, so it is never used"
+        if harness not in other[1]:
+            cause = f"the fallback {fallback.name} is for another harness, {', '.join(other[1])}, so it is never used"
             return [document.problem(_LABEL, f"{cause}: name one with the same spec.harness", "warning")]
         if config.revision != _THROUGH_GATEWAY:  # Otherwise the gateway fails over, and the workload stays as it is.
-            return limited(_obstacles(document, kind, other[1], f"ModelEndpoint {fallback.name}, its fallback"))
+            return limited(
+                _obstacles(document, kind, other[1][harness], f"ModelEndpoint {fallback.name}, its fallback")
+            )
     return []
 
 
@@ -136,7 +150,9 @@ def _lineage(file: str) -> set[Path]:
 def _config_of(spec: Spec, is_tenant: bool) -> Config:
     """The config that a spec will give once it is verified."""
     if would_get_token(spec, tenant=is_tenant):
-        route = spec.model_dump(by_alias=True, include={"harness", "protocol", "model", "limits", "plain_requests"})
+        route = spec.model_dump(
+            by_alias=True, include={"harness", "protocol", "model", "models", "limits", "plain_requests"}
+        )
         return gateway_config(route, _THROUGH_GATEWAY, "gateway", https=spec.base_url.startswith("https:"))
     return Config(revision="unverified", env=render(spec), ca_bundle=spec.ca_bundle)
 

@@ -46,13 +46,15 @@ class Gateways:
         endpoint = facts.endpoint
         status = await with_default_delivery(endpoint, decision.status, self._observer.cache, self._copies)
         state = endpoint.state._replace(status=status)
-        is_needed = state.verified is not None and state.gives_token(tenant=state.share is not None)
+        is_shared = state.share is not None
+        harnesses = [name for name in state.harnesses if state.for_harness(name).gives_token(tenant=is_shared)]
+        is_needed = state.verified is not None and bool(harnesses)
         if not is_needed and await self.remove_if_unused(endpoint.key):
             return decision._replace(status=status.model_copy(update={"gateway": None}))
 
         wake, sniff = None, None
         try:
-            status, (gateway, sniff, finding) = await self._run(facts, state, status, now, is_needed=is_needed)
+            status, (gateway, sniff, finding) = await self._run(facts, state, status, harnesses, now)
             status = status.model_copy(update={"gateway": gateway})
         except (ApiError, NameTaken, Refused) as error:
             if isinstance(error, ApiError) and not error.refused:
@@ -81,21 +83,24 @@ class Gateways:
         return True
 
     async def _run(
-        self, facts: Facts, state: EndpointState, status: Status, now: datetime, *, is_needed: bool
+        self, facts: Facts, state: EndpointState, status: Status, harnesses: list[str], now: datetime
     ) -> tuple[Status, Sniffed]:
+        """`harnesses` are those whose workloads may get a token."""
         endpoint, key, old = facts.endpoint, state.key, status.gateway
         stored = await objects.find(self._kube, key)
         known = old.name if old else None
         name = stored["metadata"]["name"] if stored else await objects.free_name(self._kube, key, known)
         gateway = (old or GatewayStatus(name=name)).model_copy(update={"name": name})
-        route = await self._sources.verified_route(state)
-        config = route and routes.config_for_workloads(self._key, route, host_of(key, name))
+        # Workloads that are on their way back to the key still need their route, with its newest key.
+        opened = await self._sources.verified_routes(state, state.harnesses)
+        configs = {it: routes.config_for_workloads(self._key, opened[it], host_of(key, name)) for it in opened}
         namespaces = await self._sources.namespaces(state, key)
 
         served = await self._earlier_routes(key, stored, gateway, namespaces)
-        if route and config:
-            served[config.revision] = Served(route.backend, namespaces)
-        status, spare = await self._spare(facts, status, route)
+        for harness, config in configs.items():
+            if harness in harnesses or config.revision in served:
+                served[config.revision] = Served(opened[harness].backend, namespaces)
+        status, spare = await self._spare(facts, status, opened)
         earlier = {namespace: value for namespace, value in gateway.namespaces.items() if value}
         rotations = earlier | manifests.rotations_of(stored or {}) | endpoint.token_rotations
         declared = endpoint.lifecycle.gateway or Gateway()
@@ -120,22 +125,22 @@ class Gateways:
         trouble = readiness.pod_trouble(stored, has_served=bool(gateway.namespaces))
         if not has_service:
             trouble = readiness.unavailable("The gateway's Deployment was deleted, so its Service is made again.")
-        if not (route and config and is_needed):
-            return status, Sniffed(gateway, None, trouble or _UNREADABLE)
-        sniffed = readiness.sniffed(endpoint, gateway, config, facts.outcomes, now)
-        if sniffed.next_sniff and (token := sniffed.next_sniff.config.pinned_secret):
-            self._copies.add_use(key, "gateway", at := ObjectKey(SECRETS, key.namespace, token))
-            if failure := await self._copies.provide_token(key, at, route.backend.harness):
+        if not (configs and harnesses):
+            return status, Sniffed(gateway.model_copy(update={"pending": None}), None, trouble or _UNREADABLE)
+        sniffed = readiness.sniffed(endpoint, gateway, [configs[it] for it in harnesses], facts.outcomes, now)
+        for member in sniffed.next_sniff.config.members if sniffed.next_sniff else ():
+            self._copies.add_use(key, "gateway", at := ObjectKey(SECRETS, key.namespace, str(member.pinned_secret)))
+            if failure := await self._copies.provide_token(key, at, member.route.harness):
                 raise Refused(failure.message)
         return status, sniffed._replace(finding=trouble or sniffed.finding)
 
     async def _earlier_routes(
         self, key: EndpointKey, stored: Json | None, gateway: GatewayStatus, namespaces: list[str]
     ) -> dict[str, Served]:
-        """The one that is still on offer serves every tenant. Any other serves those that have a token for it."""
+        """One that is still on offer serves every tenant. Any other serves those that have a token for it."""
         users = await self._sources.routes_in_use(key)
         if gateway.config:
-            users = users | {gateway.config.revision: set(namespaces)}
+            users = users | {member.revision: set(namespaces) for member in gateway.config.members}
         loaded = await self._sources.loaded_routes(key, stored)
         return {
             route: Served(backend, sorted(users[route].intersection(namespaces)))
@@ -143,24 +148,28 @@ class Gateways:
             if route in users
         }
 
-    async def _spare(self, facts: Facts, status: Status, own: Opened | None) -> tuple[Status, Spare | None]:
+    async def _spare(self, facts: Facts, status: Status, own: dict[str, Opened]) -> tuple[Status, Spare | None]:
         declared = facts.endpoint.lifecycle.fallback
         fallback = facts.fallbacks.get(declared.name) if declared else None
         if not (own and fallback) or fallback.is_ruled_out or fallback.status.truth("Serving") != "True":
             return status, None
-        name, route = fallback.state.key.name, await self._sources.verified_route(fallback.state)
-        if route is None:
+        name, found = fallback.state.key.name, await self._sources.verified_routes(fallback.state, list(own))
+        if not found:
             message = (
                 f"The gateway cannot use the fallback {name}, whose key is not pinned. Set pinSecrets: true there."
             )
             return warned(status, WarningReason.FALLBACK_UNUSABLE, message), None
-        if route.backend.protocol != own.backend.protocol:
+        backends = {
+            it: route.backend for it, route in found.items() if route.backend.protocol == own[it].backend.protocol
+        }
+        if not backends:
             return status, None
-        if (theirs := route.connection.context_window) < (ours := own.connection.context_window):
+        theirs, ours = (next(iter(each.values())).connection.context_window for each in (found, own))
+        if theirs < ours:
             message = (
                 f"The fallback {name} holds {theirs} tokens, but clients are told {ours}, so a long conversation will "
                 "fail there. Lower limits.contextWindow, or choose another fallback."
             )
             status = warned(status, WarningReason.FALLBACK_WINDOW_SMALLER, message)
-        served = Served(route.backend, await self._sources.namespaces(fallback.state, facts.endpoint.key))
-        return status, Spare(name, served, goes_first=status.active_endpoint == name)
+        namespaces = await self._sources.namespaces(fallback.state, facts.endpoint.key)
+        return status, Spare(name, backends, namespaces, goes_first=status.active_endpoint == name)

@@ -56,9 +56,14 @@ def pod_trouble(deployment: Json, *, has_served: bool) -> ConditionValue | None:
 
 
 def sniffed(
-    endpoint: Endpoint, gateway: GatewayStatus, config: Config, outcomes: Mapping[str, Outcome], now: datetime
+    endpoint: Endpoint, gateway: GatewayStatus, configs: list[Config], outcomes: Mapping[str, Outcome], now: datetime
 ) -> Sniffed:
-    """Workloads get `config` once a quick sniff has passed through the gateway. A new key needs none."""
+    """Workloads get `configs` once a quick sniff has passed through the gateway. A new key needs none."""
+    # One that workloads have stays as it was rendered.
+    offered = {member.revision: member for member in gateway.config.members} if gateway.config else {}
+    revisions = [it.revision for it in configs]
+    config = Config.bundle([offered.get(it.revision, it) for it in configs], tracks.digest(revisions))
+    is_served = set(revisions) <= set(gateway.routes)
     subject = tracks.digest([config.revision, (endpoint.lifecycle.gateway or Gateway()).pod.to_json()])
     last = gateway.sniff if gateway.sniff and gateway.sniff.subject == subject else None
     if outcome := outcomes.get(_job(endpoint, subject, last)):
@@ -66,17 +71,16 @@ def sniffed(
         last = GatewaySniff(subject=subject, sniffs=last.sniffs + 1 if last else 1, report=report, time=now)
         gateway = gateway.model_copy(update={"sniff": last})
     accepted = endpoint.status.verified is not None and endpoint.status.verified.accepted
-    if config.revision in gateway.routes and (accepted or (last and last.report.ready)):
-        # One that workloads have stays as it was rendered.
-        is_offered = gateway.config is not None and gateway.config.revision == config.revision
-        return Sniffed(gateway if is_offered else gateway.model_copy(update={"config": config}))
+    if is_served and (accepted or (last and last.report.ready)):
+        return Sniffed(gateway.model_copy(update={"config": config, "pending": None}))
+    gateway = gateway.model_copy(update={"pending": True})
     finding = ConditionValue("Unknown", Reason.SNIFFING, "The route has passed, and is sniffed through the gateway.")
     if last and not last.report.ready:
         report = last.report
         cause = f"The route has passed, but a sniff through the gateway ended with {report.reason}: {report.message}"
         fix = f"Let sniff pods reach the gateway {gateway.name} on port 443, and let it reach the route. See its log."
         finding = unavailable(f"{cause} Fix: {fix}")
-    if gateway.updating or config.revision not in gateway.routes or endpoint.lifecycle.suspend:
+    if gateway.updating or not is_served or endpoint.lifecycle.suspend:
         return Sniffed(gateway, None, finding)
     settings = endpoint.lifecycle.sniff.model_copy(update={"require": []})
     sniff = NextSniff(

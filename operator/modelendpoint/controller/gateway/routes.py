@@ -1,6 +1,7 @@
 """From a verified config to the gateway's two sides: the upstream with the key, and the env with a token. No I/O."""
 
 import hashlib
+import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -35,6 +36,8 @@ class Opened(NamedTuple):
 
     connection: Connection
     backend: Backend
+    models: Json
+    """`spec.models`, with this harness's roles."""
 
 
 def opened(config: Config, values: Mapping[str, str]) -> Opened:
@@ -44,6 +47,7 @@ def opened(config: Config, values: Mapping[str, str]) -> Opened:
     upstream: Json = {
         "baseURL": connection.base_url,
         "model": connection.model,
+        "models": {role: own.model for role, own in connection.roles.items()},
         "headers": {name: value for name, value in connection.headers.items() if name not in secret},
         "secretHeaders": secret,
         "extraBody": connection.extra_body,
@@ -60,7 +64,7 @@ def opened(config: Config, values: Mapping[str, str]) -> Opened:
         upstream=Upstream.model_validate(upstream),
         files=files,
     )
-    return Opened(connection, backend)
+    return Opened(connection, backend, json.loads(config.route.models or "{}"))
 
 
 def config_for_workloads(key: bytes, route: Opened, host: str) -> Config:
@@ -73,6 +77,8 @@ def config_for_workloads(key: bytes, route: Opened, host: str) -> Config:
         "limits": {"contextWindow": connection.context_window, "maxTokens": connection.max_tokens},
         "plainRequests": bool(plain) and plain <= connection.omits,
     }
+    if route.models:
+        spec["models"] = route.models
     sent = upstream.base_url, upstream.headers, sorted(upstream.secret_headers), upstream.extra_body
     return gateway_config(spec, derived(key, "route", host, spec, sent)[:12], host, https=route.backend.is_https)
 

@@ -35,7 +35,9 @@ class Spare(NamedTuple):
     """The fallback."""
 
     name: str
-    served: Served
+    backends: dict[str, Backend]
+    """By harness."""
+    namespaces: list[str]
     goes_first: bool
 
 
@@ -62,7 +64,7 @@ def secret_for(key: bytes, wanted: Wanted, now: datetime) -> tuple[ObjectKey, Da
         CONFIG_FILE: GatewayConfig.model_validate(config).model_dump_json(by_alias=True, exclude_none=True),
         _BACKENDS_FILE: _BACKENDS.dump_json(backends, by_alias=True).decode(),
     }
-    for backend in (*backends.values(), *([wanted.spare.served.backend] if wanted.spare else [])):
+    for backend in (*backends.values(), *(wanted.spare.backends.values() if wanted.spare else [])):
         files |= backend.files
     # A certificate's bytes differ each time that it is made, so only its period counts.
     digest = tokens.derived(key, "gateway", endpoint, files, has_tls and period)
@@ -89,12 +91,13 @@ def _tokens(key: bytes, wanted: Wanted) -> dict[str, str]:
 def _route(wanted: Wanted, served: Served) -> Json:
     own, spare = served.backend, wanted.spare
     upstreams = [own.upstream.to_json() | {"tenants": [*served.namespaces, SNIFF_TENANT]}]
-    if spare and (spare.served.backend.harness, spare.served.backend.protocol) == (own.harness, own.protocol):
-        tenants = sorted(set(served.namespaces).intersection(spare.served.namespaces))
-        upstreams.insert(0 if spare.goes_first else 1, spare.served.backend.upstream.to_json() | {"tenants": tenants})
+    if spare and (other := spare.backends.get(own.harness)) and other.protocol == own.protocol:
+        tenants = sorted(set(served.namespaces).intersection(spare.namespaces))
+        upstreams.insert(0 if spare.goes_first else 1, other.upstream.to_json() | {"tenants": tenants})
     return {
         "protocol": own.protocol,
         "model": own.upstream.model,
+        "models": own.upstream.models,
         "upstreams": upstreams,
         "allowFields": wanted.allow_fields,
         "allowHTTP": not own.is_https,

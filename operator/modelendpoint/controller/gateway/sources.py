@@ -14,22 +14,27 @@ from modelendpoint.controller.gateway.routes import Backend, Opened
 from modelendpoint.controller.gateway.secret import backends_in
 from modelendpoint.controller.pinning.copies import Copies
 from modelendpoint.controller.runtime.keys import ObjectKey
-from modelendpoint.controller.runtime.observer import ANY_NAMESPACE, Observer
+from modelendpoint.controller.runtime.namespaces import selected_namespaces
+from modelendpoint.controller.runtime.observer import Observer
 from modelendpoint.controller.runtime.settings import Settings
 from modelendpoint.harness.base import ConfigError
 from modelendpoint.harness.resolve import secret_refs
-from modelendpoint.kube.client import ApiError, Kube
-from modelendpoint.kube.resources import NAMESPACES, SECRETS
+from modelendpoint.kube.client import Kube
+from modelendpoint.kube.resources import SECRETS
 from modelendpoint.projection.resolved import EndpointState
-from modelendpoint.projection.sharing import selects
 
 
 class Sources:
     def __init__(self, kube: Kube, observer: Observer, copies: Copies, settings: Settings) -> None:
         self._kube, self._observer, self._copies, self._settings = kube, observer, copies, settings
 
-    async def verified_route(self, endpoint: EndpointState) -> Opened | None:
-        """None unless its values are pinned, or it has none."""
+    async def verified_routes(self, endpoint: EndpointState, harnesses: list[str]) -> dict[str, Opened]:
+        """By harness, for those that the endpoint has. Empty unless its values are pinned, or it has none."""
+        names = [name for name in harnesses if name in endpoint.harnesses]
+        found = {name: route for name in names if (route := await self._opened(endpoint.for_harness(name)))}
+        return found if len(found) == len(names) else {}
+
+    async def _opened(self, endpoint: EndpointState) -> Opened | None:
         config, data = endpoint.verified, None
         if config and config.pinned_secret:
             at = ObjectKey(SECRETS, endpoint.key.namespace, config.pinned_secret)
@@ -56,15 +61,5 @@ class Sources:
 
     async def namespaces(self, endpoint: EndpointState, follower: EndpointKey) -> list[str]:
         """Its own, and all that it is shared with. A Job or a Pod needs a valid token from its first moment."""
-        if not endpoint.share:
-            return [endpoint.key.namespace]
-        self._observer.follow(follower, ANY_NAMESPACE)
-        # An operator that is limited to some namespaces has no watch on them.
-        for name in set(self._settings.watch_namespaces) - self._observer.namespaces.keys():
-            try:
-                self._observer.saw(NAMESPACES, await self._kube.request("GET", NAMESPACES.path(name=name)))
-            except ApiError as error:
-                if not error.refused:
-                    raise
-        selected = (name for name, seen in self._observer.namespaces.items() if selects(endpoint.share, seen.labels))
+        selected = await selected_namespaces(self._kube, self._observer, self._settings, endpoint.share, follower)
         return sorted({endpoint.key.namespace, *selected})

@@ -26,6 +26,8 @@ Data = dict[str, str]
 
 def pinned(config: Config, endpoint: str) -> Config:
     """The config, reading from its copy. Each value there has the name of its variable."""
+    if config.harnesses:
+        return Config.bundle([pinned(member, endpoint) for member in config.members], config.revision)
     name = names.copy_name(endpoint, config.revision)
     sources = {entry["name"]: ref for entry in config.env if (ref := secret_ref(entry))}
     env = _redirected(config.env, {variable: KeyRef(name=name, key=variable) for variable in sources})
@@ -34,7 +36,7 @@ def pinned(config: Config, endpoint: str) -> Config:
 
 def source_env(config: Config) -> list[Json]:
     """Its entries as they were before it was pinned."""
-    return _redirected(config.env, config.sources or {})
+    return [entry for member in config.members for entry in _redirected(member.env, member.sources or {})]
 
 
 def data_for(config: Config, read: Callable[[str, KeyRef], str]) -> Data:

@@ -89,7 +89,9 @@ class GarbageCollector:
         status = self._statuses[endpoint]
         states = [state for state in status.namespaces or [] if at_home or state.name == key.namespace]
         revisions = [state.return_revision for state in states if state.return_revision]
-        revisions += [each.revision for each in (status.verified, *status.tracks) if each and at_home]
+        revisions += [revision for state in states for revision in (state.return_revisions or {}).values()]
+        verified = status.verified.members if status.verified else []
+        revisions += [it.revision for it in verified] + [it.revision for it in status.tracks] if at_home else []
         return any(key.name == copy_name(endpoint.name, revision) for revision in revisions)
 
     async def _endpoint(self, endpoint: EndpointKey) -> Json | None:

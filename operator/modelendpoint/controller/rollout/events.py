@@ -70,9 +70,10 @@ def why_stalled(group: NamespaceRollout) -> str:
     """The cause and the ways out, for a message that has named the workload."""
     if not group.plan.stalled_on:
         return f"{group.plan.why} Fix the workload, or run `modelendpoint rollback`."
-    (namespace, name), revision = group.binding.endpoint.key, group.binding.revision
+    (namespace, name), revision = group.binding.endpoint.key, group.binding.bundle or group.binding.revision
+    later = ", or in a later wave of namespaces," * group.precedence.holds_others
     return (
-        f"{group.plan.why} No other workload in its namespace gets this revision until its pods have run it. "
+        f"{group.plan.why} No other workload in its namespace{later} gets this revision until its pods have run it. "
         "Fix the workload, or run `modelendpoint rollback`. To roll the revision out anyway, the endpoint's owner "
         f"runs `kubectl annotate --overwrite -n {namespace} modelendpoint {name} {RELEASE_ANNOTATION}={revision}`."
     )

@@ -37,7 +37,7 @@ class PodFinder:
 
     async def any_outdated(self, binding: ResolvedBinding, selector: str) -> bool:
         """Whether a selected pod has another revision. True also if the pods cannot be listed."""
-        return await self._find(binding, selector, lambda pod: is_outdated(pod, binding.revision)) != {}
+        return await self._find(binding, selector, lambda pod: is_outdated(pod, binding.revisions)) != {}
 
     def forget(self, endpoint: EndpointKey) -> None:
         self._cleared.pop(endpoint, None)
@@ -51,7 +51,7 @@ class PodFinder:
         self.forget(binding.endpoint.key)
         if not periods:
             return StalePods([])
-        found = await self._find(binding, "", lambda pod: is_stale(pod, binding.revision, periods))
+        found = await self._find(binding, "", lambda pod: is_stale(pod, binding.revisions, periods))
         if found is None:
             return StalePods(None, POLL_SECONDS)
         ours = list(pod_labels) if found else []

@@ -1,4 +1,4 @@
-"""The workloads of one endpoint in one namespace, during one reconcile. Each namespace rolls out by itself."""
+"""The workloads of one endpoint in one namespace, during one reconcile. `namespace_waves.py` orders namespaces."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -22,6 +22,8 @@ class NamespaceRollout:
     is_staged: bool
     last: NamespaceState | None
     """Its state after the last plan, which may have been for another route."""
+    namespace_wave: int | None = None
+    precedence: waves.Precedence = waves.ALONE
     observed: dict[ObjectKey, WorkloadObservation] = field(default_factory=dict)
     before: dict[ObjectKey, WorkloadObservation | None] = field(default_factory=dict)
     """For each workload that this reconcile has observed, the observation before that."""
@@ -59,6 +61,7 @@ class NamespaceRollout:
             now,
             stalled_on=self._stalled_on,
             released=self._released_route == self.binding.route,
+            precedence=self.precedence,
         )
         if self.plan.admitted:
             self.last = self.state()
@@ -66,18 +69,21 @@ class NamespaceRollout:
 
     def state(self) -> NamespaceState:
         unfinished = self._unfinished() if self.binding.shared else []
+        returns = self._return_revisions() if unfinished else {}
         return NamespaceState(
             name=self.binding.namespace,
             workloads=len(self.observed),
             synced=sum(seen.sync.is_synced for seen in self.observed.values()),
             shared=self.binding.shared,
+            namespace_wave=self.namespace_wave,
             waves=waves.counted(self.observed) if self.binding.shared else [],
             route=self.binding.route,
             wave=self.plan.wave,
             next_wave_time=self.plan.next_wave_time,
             stalled=self.stalled,
             unfinished=unfinished or None,
-            return_revision=self._return_revision() if unfinished else None,
+            return_revision=None if self.binding.bundle else returns.get(None),
+            return_revisions={name: it for name, it in returns.items() if name and it} or None,
         )
 
     @property
@@ -112,10 +118,18 @@ class NamespaceRollout:
             kept.append(UnfinishedRollout(route=binding.route, stalled_on=list(self.plan.stalled_on)))
         return kept[-REMEMBERED_ROLLOUTS:]
 
-    def _return_revision(self) -> str | None:
-        binding, known = self.binding, self.last.return_revision if self.last else None
+    def _return_revisions(self) -> dict[str | None, str | None]:
+        """By harness, or under None where there is only one."""
+        last = self.last
+        if not self.binding.bundle:
+            return {None: self._return_revision(None, last.return_revision if last else None)}
+        known = (last.return_revisions if last else None) or {}
+        return {name: self._return_revision(name, known.get(name)) for name in self.binding.harnesses}
+
+    def _return_revision(self, harness: str | None, known: str | None) -> str | None:
+        binding = self.binding.for_harness(harness)
         if binding.is_failed_over or not binding.config:
             return known
-        if not (behind := {seen.state.revision for seen in self._behind()}):
+        if not (behind := {seen.state.revision for seen in self._behind() if seen.state.harness == harness}):
             return binding.revision
         return next((revision for revision in reversed(binding.source.history) if revision in behind), known)

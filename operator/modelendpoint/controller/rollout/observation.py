@@ -92,7 +92,7 @@ def observe(
     stored, metadata = result.stored, result.stored["metadata"]
     state, sync = _state(kind, result, binding), _outcome(kind, result)
     if kind.immutable:
-        pods = PodProgress(None if state.revision == binding.revision else _KEEPS) if sync.is_synced else PodProgress()
+        pods = PodProgress(None if state.revision in binding.revisions else _KEEPS) if sync.is_synced else PodProgress()
     else:
         last = last if last and last.uid == metadata["uid"] else None
         pods = _pod_progress(kind, stored, state, sync, last, status, binding, now)
@@ -130,6 +130,7 @@ def _state(kind: Kind, result: PatchResult, binding: ResolvedBinding) -> Workloa
         reason=obstacle.reason if obstacle else WorkloadReason.SYNCED,
         message=obstacle.message[:MAX_MESSAGE] if obstacle else None,
         revision=revision,
+        harness=result.harness,
         delivery=revision and delivery_of(revision),
         warnings=warnings or None,
     )

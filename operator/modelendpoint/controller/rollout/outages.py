@@ -21,24 +21,27 @@ class OutageEvents:
 
     def due(self, group: NamespaceRollout, status: Status, now: datetime) -> dict[ObjectKey, Event]:
         """`status` is that of the endpoint that the workloads name, which during a failover is not the active one."""
-        source = group.binding.source.status
-        if source is None:
-            return {}
-        outage, events = outage_message(*group.binding.source.key, source), {}
-        just_ended = _has_just_ended(status, now) or _has_just_ended(source, now)
-        back = Event(SERVING, f"ModelEndpoint {'/'.join(group.binding.source.key)} is serving. The outage has ended.")
+        events = {}
         for key, seen in group.observed.items():
+            endpoint = group.binding.for_harness(seen.state.harness).source
+            if (source := endpoint.status) is None:
+                continue
             told, time = self._told.get(key, (None, now))
             # One that waits on a route that was down is still cut off, although the newer route passes.
-            message = told if is_on_other_route(source, seen.state.revision) else outage
+            outage = outage_message(*endpoint.key, source)
+            message = told if (told or outage) and is_on_other_route(source, seen.state.revision) else outage
             if seen.listed_only:
                 self._told.pop(key, None)
             elif message and (message != told or now - time > REMIND_AFTER):
                 self._told[key] = message, now
                 events[key] = Event(NOT_SERVING, message, warning=True)
-            elif not message and (told or (just_ended and key in self._inherited)):
+            elif not message and (
+                told or (key in self._inherited and any(_has_just_ended(it, now) for it in (status, source)))
+            ):
                 self._told.pop(key, None)
-                events[key] = back
+                events[key] = Event(
+                    SERVING, f"ModelEndpoint {'/'.join(endpoint.key)} is serving. The outage has ended."
+                )
             self._inherited.discard(key)
         return events
 

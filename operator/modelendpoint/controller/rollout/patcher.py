@@ -19,6 +19,7 @@ from modelendpoint.kube.client import REQUEST_ERRORS, ApiError, Kube
 from modelendpoint.kube.resources import SECRETS
 from modelendpoint.projection.containers import Obstacle
 from modelendpoint.projection.decision import WorkloadDecision, decide
+from modelendpoint.projection.harness_choice import choose_harness
 from modelendpoint.projection.kinds import template_of
 from modelendpoint.projection.ownership import disowned
 from modelendpoint.projection.patch import guarded_diff
@@ -53,6 +54,8 @@ class PatchResult(NamedTuple):
     unsure: bool = False
     """Our patch failed in a way that may have stored it."""
     warning: str | None = None
+    harness: str | None = None
+    """Of several harnesses, the one whose config it gets."""
 
 
 class Patcher:
@@ -95,6 +98,7 @@ class Patcher:
         return None
 
     async def _sync(self, binding: ResolvedBinding, key: ObjectKey, subject: Subject) -> PatchResult:
+        binding = choose_harness(binding, subject)
         decision = decide(binding, await self._lookups.complete(binding, subject))
         before = stored = decision.as_if or subject.workload
         # No pod template may name a copy before that exists.
@@ -104,7 +108,10 @@ class Patcher:
             stored, failure = await self._store(key, subject.workload, decision)
             retry = RETRY_REFUSED_SECONDS if failure else None
         obstacle = failure or decision.obstacle
-        return PatchResult(before, stored, obstacle, retry, copy, decision.waiting, warning=decision.warning)
+        harness = binding.source.harness if binding.bundle and binding.config else None
+        return PatchResult(
+            before, stored, obstacle, retry, copy, decision.waiting, warning=decision.warning, harness=harness
+        )
 
     async def _provide(self, binding: ResolvedBinding, name: str) -> tuple[SeenCopy, Obstacle | None]:
         at = ObjectKey(SECRETS, binding.namespace, name)

@@ -9,13 +9,13 @@ from modelendpoint.projection.record import bound_containers, revision_of
 UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 
 
-def is_outdated(pod: Json, revision: str | None) -> bool:
-    return revision_of(pod) != revision and not _is_leaving(pod)
+def is_outdated(pod: Json, revisions: set[str | None]) -> bool:
+    return revision_of(pod) not in revisions and not _is_leaving(pod)
 
 
-def is_stale(pod: Json, revision: str | None, periods: list[Period]) -> bool:
+def is_stale(pod: Json, revisions: set[str | None], periods: list[Period]) -> bool:
     """Whether it has the right references, but read them while they led to a value that never passed."""
-    if revision_of(pod) != revision or _is_leaving(pod):
+    if revision_of(pod) not in revisions or _is_leaving(pod):
         return False
     return any(
         period.since <= start and (period.until is None or start <= period.until)

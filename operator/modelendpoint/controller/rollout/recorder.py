@@ -65,6 +65,7 @@ class EventRecorder:
 
     async def send_pending(self, pending: PendingEvents) -> None:
         binding, key, before, seen, standing = pending
+        binding = binding.for_harness(seen.state.harness)
         revisions = before.revision if before else None, seen.state.revision
         status = binding.source.status
         changes = await self._history.changes(binding.source.key, status, *revisions) if status else []

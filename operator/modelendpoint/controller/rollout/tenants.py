@@ -11,6 +11,7 @@ from modelendpoint.kube.client import REQUEST_ERRORS, Kube
 from modelendpoint.kube.resources import NAMESPACES, SECRETS
 from modelendpoint.projection.resolved import EndpointState, ResolvedBinding, resolve_binding, unresolved, unwatched
 from modelendpoint.projection.sharing import Labels, selects
+from modelendpoint.projection.stages import namespace_wave_of
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +34,13 @@ class Tenants:
             return unresolved(endpoint, namespace, UNREADABLE)
         return resolve_binding(endpoint, active, namespace, labels)
 
+    async def wave_of(self, endpoint: EndpointState, namespace: str) -> int | None:
+        """A namespace whose labels cannot be read goes last."""
+        if not (endpoint.rollout and endpoint.rollout.namespace_waves):
+            return None
+        labels = await self._labels(endpoint, namespace, afresh=False)
+        return len(endpoint.rollout.namespace_waves) if labels is None else namespace_wave_of(endpoint.rollout, labels)
+
     async def revoke(self, endpoint: EndpointState) -> list[str]:
         """Delete the copies in namespaces that are not selected, even those in use. Return where that has failed."""
         key, failed = endpoint.key, set()
@@ -50,9 +58,9 @@ class Tenants:
         return sorted(failed)
 
     async def _labels(self, endpoint: EndpointState, namespace: str, afresh: bool) -> Labels | None:
-        """A namespace's labels, or None if they cannot be read. Without `share` they do not matter."""
+        """A namespace's labels, or None if they cannot be read. Without a selector they do not matter."""
         known = self._observer.namespaces
-        if not endpoint.share:
+        if not (endpoint.share or (endpoint.rollout and endpoint.rollout.namespace_waves)):
             return {}
         self._observer.follow(endpoint.key, ObjectKey(NAMESPACES, "", namespace))
         if namespace in known and not afresh:

@@ -89,8 +89,9 @@ class Tracker:
         """Patch the workload if it needs that, and observe it. None if it is no longer this endpoint's."""
         kind = WORKLOADS[key.resource]
         # Two endpoints can have the same revision, so the way back from a fallback may look like an earlier route.
-        has_moved = key in self._tracked and self._tracked[key].source != binding.source.key
-        admitted |= has_moved and not resumes_rollout(binding, state)
+        if tracked := self._tracked.get(key):
+            own = binding.for_harness(tracked.observation.state.harness)
+            admitted |= tracked.source != own.source.key and not resumes_rollout(own, state)
 
         def subject_of(workload: Json) -> Subject:
             return Subject(
@@ -116,7 +117,7 @@ class Tracker:
             seen = seen.with_old_jobs(POLL_SECONDS)
         if seen is None or key not in self._cache:
             return None
-        self._tracked[key] = _Tracked(key, seen, binding.identity, binding.source.key)
+        self._tracked[key] = _Tracked(key, seen, binding.identity, binding.for_harness(seen.state.harness).source.key)
         return seen
 
     def _last_revision(self, binding: ResolvedBinding, status: Status, key: ObjectKey, workload: Json) -> str | None:

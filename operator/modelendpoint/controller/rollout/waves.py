@@ -36,6 +36,21 @@ class WavePlan(NamedTuple):
     """When time alone changes the plan."""
     stalled_on: tuple[str, ...] = ()
     """The titles of the workloads for which the rest are held. They need not exist any more."""
+    unsettled: str | None = None
+    """The title of a workload that is not yet rolled out and available."""
+
+
+class Precedence(NamedTuple):
+    """A namespace's place among the others, under `rollout.namespaceWaves`."""
+
+    follows_others: bool = False
+    held_by: str | None = None
+    """Why no workload of this namespace may be admitted now."""
+    holds_others: bool = False
+    """Workloads of later namespaces wait for this one."""
+
+
+ALONE = Precedence()
 
 
 class _Member(NamedTuple):
@@ -53,6 +68,7 @@ def plan(
     *,
     stalled_on: Sequence[str] = (),
     released: bool = False,
+    precedence: Precedence = ALONE,
 ) -> WavePlan:
     """`last` is what the status says of this namespace, if that is about the same route.
 
@@ -71,15 +87,21 @@ def plan(
             unsettled.append(_Member(seen.wave, key, seen, seen.pods.health))
     unproven = {} if released else _unproven(observed, stalled_on, now)
     if not waves:
-        return WavePlan()
-    if released and waiting:
+        return _held(WavePlan(), observed, unproven, [], now) if unproven and precedence.holds_others else WavePlan()
+    holds_any = bool(waiting) or precedence.holds_others
+    if released and holds_any:
         unsettled = [member for member in unsettled if not _has_stalled(member, now)]
     started = last.wave if last and last.wave is not None else min(waves)
     # With nothing left to hold back, a crash after a rollout has ended is not the rollout's.
     result = _watched(
-        started, [it for it in unsettled if it.seen.sync.is_synced and (waiting or it.seen.pods.finished is None)], now
+        started,
+        [it for it in unsettled if it.seen.sync.is_synced and (holds_any or it.seen.pods.finished is None)],
+        now,
     )
-    if not waiting:
+    has_yet_to_start = precedence.follows_others and not (last and last.wave is not None)
+    first = min([*unsettled, *waiting], default=None)
+    result = result._replace(wave=None if has_yet_to_start else started, unsettled=first and first.seen.state.title)
+    if not holds_any:
         # Workloads do not count as waiting while the endpoint is suspended or their patch fails.
         all_have_it = all(seen.sync.is_synced for seen in observed.values() if seen.wave is not None)
         return result._replace(stalled_on=() if all_have_it else tuple(unproven))
@@ -87,13 +109,16 @@ def plan(
         stalled = [member.seen.state.title for member in sorted(unsettled) if _has_stalled(member, now)]
         return _held(result, observed, unproven, stalled, now)
 
+    if not waiting or precedence.held_by:
+        return result._replace(why=precedence.held_by)
     wave = min(member.wave for member in waiting)
     if earlier := [member for member in unsettled if member.wave < wave]:
         # A new leader watches each workload for a moment before it counts it. That is no reason to pause anew.
         pause_end = last.next_wave_time if last and all(_is_healthy(member.seen) for member in earlier) else None
         blocked = f"Wave {wave} waits for {min(earlier).seen.state.title} to be rolled out and available."
         return result._replace(next_wave_time=pause_end, why=blocked)
-    if wave > max(started, min(waves)) and (start := _end_of_pause(rollout, last, now)) > now:
+    is_new_wave = has_yet_to_start or wave > max(started, min(waves))
+    if is_new_wave and (start := _end_of_pause(rollout, last, now)) > now:
         pausing = f"Wave {wave} starts at {start:%Y-%m-%dT%H:%M:%SZ}, after rollout.pause."
         return result._replace(next_wave_time=start, why=pausing, wake=start)
 

@@ -17,8 +17,10 @@ from modelendpoint.controller.history import History
 from modelendpoint.controller.pinning.copies import PIN_RETRY_SECONDS, Copies
 from modelendpoint.controller.rollout.events import UNBOUND
 from modelendpoint.controller.rollout.finder import PodFinder, StalePods
+from modelendpoint.controller.rollout.listings import Listings
 from modelendpoint.controller.rollout.lookups import Lookups
 from modelendpoint.controller.rollout.namespace_rollout import NamespaceRollout
+from modelendpoint.controller.rollout.namespace_waves import in_order
 from modelendpoint.controller.rollout.namespaces import NamespaceStates
 from modelendpoint.controller.rollout.patcher import Patcher
 from modelendpoint.controller.rollout.recorder import EventRecorder
@@ -53,7 +55,7 @@ class Workloads:
             self._cache, self._patcher, self._pods, has_webhook=settings.webhook_address is not None
         )
         self._tenants = Tenants(kube, observer, copies, settings)
-        self._states = NamespaceStates()
+        self._states, self._listings = NamespaceStates(), Listings(kube, observer, settings)
         self._recorder = EventRecorder(kube, history, existing=self._cache.all_keys())
 
     def keys(self, endpoint: EndpointKey) -> list[ObjectKey]:
@@ -74,6 +76,9 @@ class Workloads:
             cause = f"The key's copy could not be deleted where it is no longer shared: in {', '.join(left[:10])}."
             status = warned(status, WarningReason.COPY_NOT_DELETED, f"{cause} {fix}")
 
+        if unlisted := await self._listings.sync(endpoint, active):
+            cause = f"Tenants cannot see this endpoint in `kubectl get sharedendpoints`: {unlisted}"
+            status = warned(status, WarningReason.NOT_LISTED, f"{cause} It is tried again.")
         observed = [seen for group in groups for seen in group.observed.values()]
         copies = {seen.sync.copy.key for seen in observed if seen.sync.copy}
         # A copy that is deleted in another namespace is made again from the endpoint's own.
@@ -87,10 +92,10 @@ class Workloads:
             stale = await self._pods.stale(home, self._pod_labels(key), now)
         else:
             self._pods.forget(key)
-        in_doubt = left or any(group.binding.why_not == UNREADABLE for group in groups)
+        in_doubt = left or unlisted or any(group.binding.why_not == UNREADABLE for group in groups)
         retries = [stale.retry, PIN_RETRY_SECONDS if in_doubt else None, *(seen.retry for seen in observed)]
         retries += [(group.plan.wake - now).total_seconds() for group in groups if group.plan.wake]
-        status = self._states.write(key, status, [group.state() for group in groups if group.observed])
+        status = self._states.write(key, status, [group.state() for group in groups if group.observed or group.stalled])
         return Synced(summarised(status, home, groups, stale.names, now), min(filter(None, retries), default=None))
 
     async def send_events(self, endpoint: EndpointKey) -> None:
@@ -116,16 +121,19 @@ class Workloads:
         for key in self.keys(endpoint.key):
             by_namespace[key.namespace].append(key)
         states = self._states.read(endpoint.key, status, list(by_namespace))
+        # Deleting the workload on which a route stalled must not release the later waves of namespaces.
+        emptied = [it.name for it in states.values() if it.namespace_wave is not None and it.stalled_on(it.route)]
 
         async def gather(namespace: str) -> None:
             keys = by_namespace[namespace]
             recalled = self._tracker.recall(keys)
             binding = await self._tenants.binding_in(endpoint, active, namespace, afresh=bool(recalled.changed))
             group = NamespaceRollout.begin(binding, keys, states.get(namespace), several_waves=len(recalled.waves) > 1)
+            group.namespace_wave = await self._tenants.wave_of(endpoint, namespace)
             group.observed = self._tracker.still_true(recalled, binding)
             groups.append(group)
 
-        await _for_each(list(by_namespace), gather)
+        await _for_each(list(dict.fromkeys([*by_namespace, *emptied])), gather)
         return groups
 
     async def _roll_out(self, groups: list[NamespaceRollout], status: Status, now: datetime) -> None:
@@ -146,10 +154,12 @@ class Workloads:
         work = [each for each in chain.from_iterable(zip_longest(*due)) if each]
         await _for_each(work, sync_one)
         # A workload that does not roll, or cannot take the config, frees its place at once.
-        while groups:
-            work = [(group, key, True) for group in groups for key in group.admit_next(now)]
-            groups = [group for group in groups if group.plan.admitted]
-            await _for_each(work, sync_one)
+        for wave in in_order(groups):
+            planning = wave
+            while planning:
+                work = [(group, key, True) for group in planning for key in group.admit_next(now)]
+                planning = [group for group in planning if group.plan.admitted]
+                await _for_each(work, sync_one)
 
     def _pod_labels(self, endpoint: EndpointKey) -> Iterator[dict[str, str]]:
         """The labels of each pod template that has a revision."""

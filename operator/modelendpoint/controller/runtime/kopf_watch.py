@@ -123,7 +123,8 @@ def _settings(scopes: list[Scope]) -> kopf.OperatorSettings:
     settings = kopf.OperatorSettings()
     for resource in CACHED.keys() & {scope.resource for scope in scopes}:
         group, _, version = resource.api_version.rpartition("/")
-        settings.watching.label_selectors[group, version, resource.plural] = CACHED[resource]
+        if CACHED[resource]:
+            settings.watching.label_selectors[group, version, resource.plural] = CACHED[resource]
     settings.scanning.disabled = True
     settings.posting.enabled = False
     settings.persistence.diffbase_storage = _NoDiffs()

@@ -20,12 +20,13 @@ from modelendpoint.controller.runtime.snapshot import (
     snapshot_of,
 )
 from modelendpoint.kube.client import Kube, is_last_page
-from modelendpoint.kube.resources import ENDPOINTS, NAMESPACES, SECRETS, Resource
+from modelendpoint.kube.resources import ENDPOINTS, NAMESPACES, SECRETS, SHARED_ENDPOINTS, Resource
 from modelendpoint.projection.kinds import labels_of
 from modelendpoint.projection.sharing import Labels
 
 # The cached resources, each with the label that names its endpoint. Only objects with that label are watched.
-CACHED = OURS | dict.fromkeys(WORKLOADS, names.ENDPOINT_LABEL)
+# A SharedEndpoint needs none, since its name says it.
+CACHED = OURS | dict.fromkeys(WORKLOADS, names.ENDPOINT_LABEL) | {SHARED_ENDPOINTS: ""}
 
 # An apply often changes many workloads, and the webhook has usually configured them, so one reconcile serves all.
 APPLY_SECONDS = 0.25

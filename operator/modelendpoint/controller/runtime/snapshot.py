@@ -8,8 +8,9 @@ from pydantic_core import to_json
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
 from modelendpoint.api.names import EndpointKey
+from modelendpoint.api.shared import endpoint_in
 from modelendpoint.controller.runtime.keys import ObjectKey
-from modelendpoint.kube.resources import DEPLOYMENTS, JOBS, NAMESPACES, PODS, SECRETS, Resource
+from modelendpoint.kube.resources import DEPLOYMENTS, JOBS, NAMESPACES, PODS, SECRETS, SHARED_ENDPOINTS, Resource
 from modelendpoint.projection.jobs_and_pods import is_over
 from modelendpoint.projection.kinds import KINDS, Kind, annotations_of, labels_of, template_of, with_template
 from modelendpoint.projection.ownership import is_served_by_parent
@@ -61,6 +62,8 @@ def snapshot_of(resource: Resource, obj: Json) -> Snapshot:
         # The annotation is only a hint, until the copy's digest has been checked.
         namespace, _, name = annotations_of(obj).get(names.COPY_OF_ANNOTATION, "")[:MAX_VALUE_CHARACTERS].partition("/")
         return bare._replace(endpoint=EndpointKey(namespace, name))
+    if resource == SHARED_ENDPOINTS:
+        return bare._replace(endpoint=endpoint_in(obj), summary={"status": _limited(obj["status"], MAX_WHOLE_BYTES)})
     if resource == NAMESPACES:
         return bare._replace(summary={"metadata": {"labels": labels_of(obj)}})
     return bare

@@ -13,12 +13,12 @@ from modelendpoint.controller.runtime.settings import Settings
 from modelendpoint.controller.runtime.snapshot import SNIFF_JOBS, WORKLOADS
 from modelendpoint.controller.runtime.watch_session import METADATA_ONLY
 from modelendpoint.kube.client import REQUEST_ERRORS, Kube
-from modelendpoint.kube.resources import ENDPOINTS, NAMESPACES, Resource
+from modelendpoint.kube.resources import ENDPOINTS, NAMESPACES, SHARED_ENDPOINTS, Resource
 
 log = logging.getLogger(__name__)
 
 # Watching CRDs would need a cluster-wide right. Discovery needs none.
-MAY_BE_ABSENT = (ENDPOINTS, *(resource for resource, kind in WORKLOADS.items() if kind.optional))
+MAY_BE_ABSENT = (ENDPOINTS, SHARED_ENDPOINTS, *(resource for resource, kind in WORKLOADS.items() if kind.optional))
 DISCOVERY_SECONDS = 10
 NAMESPACE_SECONDS = 5
 PATCHED = [resource for resource, kind in WORKLOADS.items() if not kind.immutable]

@@ -41,7 +41,7 @@ def configs_of(
         revision.source_name("Secret", ref): ledger.Reading(digest, written.get(Source("Secret", ref.name)))
         for draft in (drafts.declared, drafts.verified)
         if isinstance(draft, Config)
-        for ref in secret_refs(draft.env)
+        for ref in secret_refs(draft.entries)
         if (digest := revision.secret_digest(ref, contents, key, namespace))
     }
     keys = endpoint.status.keys or _first_ledger(endpoint, current, readings, history, key_id, now)
@@ -55,7 +55,7 @@ def configs_of(
     if isinstance(declared, Config) and revision.is_pinned(endpoint.spec):
         declared = pinned(declared, name)
     configs = Configs(declared, current, None, keys, withheld, unsettled, drafts.only_defaults_changed)
-    if not (stored and stored.pinned_secret):
+    if not (stored and stored.is_pinned):
         return configs
     if not isinstance(current, Config):
         return configs._replace(verified=stored.config(), verified_is_current=False)

@@ -59,12 +59,16 @@ class FallbackState(NamedTuple):
     state: EndpointState
     status: Status
     other_harness: str | None = None
-    """The harness that it is for, where that is not the one of the endpoint that names it."""
+    """The harnesses that it is for, where it has none of those of the endpoint that names it."""
+    lacks: tuple[str, ...] = ()
+    """That endpoint's harnesses that it does not have."""
 
     @classmethod
     def read(cls, stored: Json, of: "Endpoint") -> Self:
         state = EndpointState.read(stored)
-        return cls(state, state.status or Status(), state.harness if state.harness != of.state.harness else None)
+        lacks = tuple(name for name in of.state.harnesses if name not in state.harnesses)
+        other = ", ".join(state.harnesses) if len(lacks) == len(of.state.harnesses) else None
+        return cls(state, state.status or Status(), other, lacks)
 
     @property
     def suspended(self) -> bool:
@@ -123,7 +127,7 @@ class Endpoint:
             },
             status=state.status or Status(),
             state=state,
-            protocol=declared_protocol(stored["spec"]),
+            protocol=_protocols_of(spec) if isinstance(spec, Spec) else declared_protocol(stored["spec"]),
             url=stored["spec"]["baseURL"],
         )
 
@@ -147,6 +151,10 @@ class Facts:
     """The last write to a Secret or to the CA bundle of the verified config."""
     needed_since: datetime | None = None
     """Another endpoint's workloads wait to move here, for a pass that is no older than this."""
+
+
+def _protocols_of(spec: Spec) -> str:
+    return ",".join(sorted({route.protocol for route in spec.by_harness().values()}))
 
 
 def _spec_of(stored: Json) -> Spec | Blocker:

@@ -18,6 +18,7 @@ from modelendpoint.controller.runtime.settings import Proxy, SniffDefaults
 from modelendpoint.controller.verification.facts import Endpoint
 from modelendpoint.controller.verification.outcome import CONTAINER, START_SECONDS
 from modelendpoint.controller.verification.schedule import NextSniff
+from modelendpoint.harness import shared_env
 from modelendpoint.harness.entries import escape
 from modelendpoint.projection.record import ca_mounts, ca_volumes
 
@@ -29,24 +30,27 @@ def job_manifest(endpoint: Endpoint, sniff: NextSniff, image: str, defaults: Sni
     pod = reduce(on_top, [defaults.pod.to_json(), sniff.settings.pod.to_json()], _BUILT_IN_POD)
     labels = {names.ROLE_LABEL: "sniff", names.SNIFF_OF_LABEL: endpoint.key.name}
     owner = {"apiVersion": names.API_VERSION, "kind": names.KIND, "name": endpoint.key.name, "uid": endpoint.uid}
+    members = sniff.config.members
+    env = shared_env.joined([member.env for member in members])
+    seconds = duration.seconds(sniff.timeout) * sniff.config.sniff_runs
     text = _TEMPLATE.render(
         name=sniff.job,
         labels=labels,
         annotations={
             names.REVISION_ANNOTATION: sniff.config.revision,
             names.HOST_ANNOTATION: host_of(sniff.config),
-            names.TIMEOUT_ANNOTATION: sniff.timeout,
+            names.TIMEOUT_ANNOTATION: sniff.timeout if sniff.config.sniff_runs == 1 else f"{seconds:.0f}s",
         },
         owner=owner | {"controller": True},
-        deadline=int(duration.seconds(sniff.timeout)) + START_SECONDS,
+        deadline=int(seconds) + START_SECONDS,
         pod=pod,
         pod_labels=pod["labels"] | labels,
         defaults=defaults,
         container=CONTAINER,
         image=image,
         arguments=_arguments(sniff),
-        env=[*sniff.config.env, *([] if holds_token(sniff.config.revision) else proxy_env(defaults.proxy))],
-        volumes=ca_volumes(sniff.config.ca_bundle, sniff.config.pinned_secret),
+        env=[*env, *([] if holds_token(sniff.config.revision) else proxy_env(defaults.proxy))],
+        volumes=ca_volumes(sniff.config.ca_bundle, members[0].pinned_secret),
         mounts=ca_mounts(sniff.config.ca_bundle),
     )
     return cast(Json, json.loads(text))

@@ -22,12 +22,13 @@ async def with_copies(
         return contents[Source(kind, ref.name)][ref.key]
 
     async def provided(config: Config | Blocker, *, is_current: bool = True) -> Config | Blocker:
-        if isinstance(config, Blocker) or not config.pinned_secret:
-            return config
-        used.add(at := ObjectKey(SECRETS, endpoint.namespace, config.pinned_secret))
-        observer.follow(endpoint, at)
-        trouble = await copies.provide(endpoint, at, data_for(config, read) if is_current else None)
-        return Blocker(*trouble) if trouble else config
+        for member in config.members if isinstance(config, Config) else ():
+            if member.pinned_secret:
+                used.add(at := ObjectKey(SECRETS, endpoint.namespace, member.pinned_secret))
+                observer.follow(endpoint, at)
+                if trouble := await copies.provide(endpoint, at, data_for(member, read) if is_current else None):
+                    return Blocker(*trouble)
+        return config
 
     declared = await provided(configs.declared)
     verified = configs.verified and await provided(configs.verified, is_current=configs.verified_is_current)

@@ -3,6 +3,8 @@
 A revision is `ROUTE-VALUES`: a digest of the route, then one of that digest and the values it refers to. The
 first half lets a verified config be given new Secret values after its spec is gone. Both are keyed, so a
 revision tells nothing of a credential. Any change to these digests rolls every workload.
+
+Each of several harnesses has the revision that it would have alone, so one can come or go without rolling another.
 """
 
 import hashlib
@@ -47,27 +49,42 @@ class Drafts(NamedTuple):
 
 
 def draft(endpoint: Endpoint, key: bytes) -> Drafts:
-    stored, spec = endpoint.status.verified, endpoint.spec
-    verified = stored and Config(revision=route_of(stored.revision), env=source_env(stored), ca_bundle=stored.ca_bundle)
+    stored, spec, namespace = endpoint.status.verified, endpoint.spec, endpoint.key.namespace
+    kept = [
+        Config(revision=route_of(it.revision), env=source_env(it), ca_bundle=it.ca_bundle)
+        for it in (stored.members if stored else [])
+    ]
+    verified = Config.bundle(kept, route_of(stored.revision)) if stored else None
     if not isinstance(spec, Spec):
         return Drafts(spec, verified)
-    # Without defaults, a field that a later release adds leaves the digest as it is.
-    route = spec.model_dump(mode="json", by_alias=True, include=set(Route.model_fields), exclude_defaults=True)
-    # Stored revisions were made while pinSecrets was off by default, so it counts only where it is on.
-    route.pop("pinSecrets", None)
-    unpinned = _digest(key, endpoint.key.namespace, route)
-    digest = _digest(key, endpoint.key.namespace, route | {"pinSecrets": True}) if is_pinned(spec) else unpinned
-    is_inherited = stored is not None and stored.sniff is None and route_of(stored.revision) == unpinned
-    if verified and verified.revision == digest:
+    members, is_inherited = [], False
+    for route in spec.by_harness().values():
+        # Without defaults, a field that a later release adds leaves the digest as it is.
+        fields = route.model_dump(mode="json", by_alias=True, include=set(Route.model_fields), exclude_defaults=True)
+        # Stored revisions were made while pinSecrets was off by default, so it counts only where it is on.
+        fields.pop("pinSecrets", None)
+        unpinned = _digest(key, namespace, fields)
+        digest = _digest(key, namespace, fields | {"pinSecrets": True}) if is_pinned(spec) else unpinned
+        is_inherited = stored is not None and stored.sniff is None and route_of(stored.revision) == unpinned
         # As stored, not as this release would render it.
-        return Drafts(verified, verified, is_inherited)
-    declared = Config(revision=digest, env=render(spec), ca_bundle=spec.ca_bundle)
-    return Drafts(declared, verified, is_inherited)
+        same = next((it for it in kept if it.revision == digest), None)
+        members.append(same or Config(revision=digest, env=render(route), ca_bundle=spec.ca_bundle))
+    declared = Config.bundle(members, _digest(key, [member.revision for member in members]))
+    return Drafts(declared, verified, is_inherited and len(members) == 1)
 
 
 def complete(config: Config | Blocker, contents: Contents, key: bytes, namespace: str) -> Config | Blocker:
     if isinstance(config, Blocker):
         return config
+    members = []
+    for member in config.members:
+        if isinstance(completed := _completed(member, contents, key, namespace), Blocker):
+            return completed
+        members.append(completed)
+    return Config.bundle(members, f"{config.revision}-{_digest(key, [member.revision for member in members])}")
+
+
+def _completed(config: Config, contents: Contents, key: bytes, namespace: str) -> Config | Blocker:
     # To a harness that trims a value's end, a final newline is no change in what it sends.
     harness = HARNESSES.get(config.route.harness)
     values, trims = {}, harness and harness.trims_secrets
@@ -109,7 +126,7 @@ def sources_of(config: Config | Blocker | None) -> set[Source]:
 
 def _references(config: Config) -> list[tuple[str, KeyRef]]:
     bundle = [("ConfigMap", config.ca_bundle.config_map_key_ref)] if config.ca_bundle else []
-    return [("Secret", ref) for ref in secret_refs(config.env)] + bundle
+    return [("Secret", ref) for ref in secret_refs(config.entries)] + bundle
 
 
 def _value(kind: str, ref: KeyRef, contents: Contents, *, is_pem: bool) -> str | Blocker:

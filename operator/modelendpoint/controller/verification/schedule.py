@@ -101,7 +101,7 @@ def stale_time(endpoint: Endpoint, verified: Tracked, status: Status) -> datetim
         deep = _deep_time(endpoint, verified)
         is_deep = verified.deep_request or (deep and deep <= _after(verdict, interval))
         timeout = verified.settings.timeout if is_deep else _periodic_timeout(verified, status.last_pass)
-        allowed = max(allowed, interval + POD_START_SECONDS + duration.seconds(timeout))
+        allowed = max(allowed, interval + POD_START_SECONDS + duration.seconds(timeout) * verified.config.sniff_runs)
     return _after(verdict, allowed)
 
 

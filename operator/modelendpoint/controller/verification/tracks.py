@@ -198,7 +198,7 @@ def digest(value: object) -> str:
 
 def _route_without_keys(config: Config) -> str:
     """A key is best rotated under a new Secret's name, which is a new revision but no new route to check deeply."""
-    return digest([(entry["name"], entry.get("value")) for entry in config.env])
+    return digest([(entry["name"], entry.get("value")) for entry in config.entries])
 
 
 def _recorded(endpoint: Endpoint, tracked: Tracked, depth: Depth, job: str, outcome: Outcome, now: datetime) -> Tracked:

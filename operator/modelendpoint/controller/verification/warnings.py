@@ -16,6 +16,7 @@ from modelendpoint.harness.render import known_leaks
 def status_warnings(facts: Facts, status: Status, now: datetime) -> list[StatusWarning] | None:
     messages = {
         WarningReason.FALLBACK_UNUSABLE: _fallback_unusable(facts, status, now),
+        WarningReason.FALLBACK_LACKS_HARNESS: _fallback_lacks_harness(facts),
         WarningReason.ACCEPT_IGNORED: _accept_ignored(facts, status),
         WarningReason.KEY_NOT_CONFIRMED: _rotation_withheld(facts, status),
         WarningReason.DEEP_SNIFF_INCOMPLETE: _deep_sniff_incomplete(facts, status),
@@ -44,6 +45,15 @@ def _fallback_unusable(facts: Facts, status: Status, now: datetime) -> str | Non
     if (in_use or failover.need_of(endpoint, status, now)) and not failover.is_healthy(fallback):
         return f"The fallback {name} does not pass its sniff, {effect}. See `modelendpoint status {name}`."
     return None
+
+
+def _fallback_lacks_harness(facts: Facts) -> str | None:
+    declared = facts.endpoint.lifecycle.fallback
+    fallback = facts.fallbacks.get(declared.name) if declared else None
+    if not (fallback and fallback.lacks) or fallback.other_harness:
+        return None
+    name, lacking = fallback.state.key.name, " and ".join(fallback.lacks)
+    return f"The fallback {name} lacks {lacking}, whose workloads cannot move to it. Add that to its harnesses."
 
 
 def _accept_ignored(facts: Facts, status: Status) -> str | None:
@@ -85,7 +95,8 @@ def _feature_unsupported(status: Status) -> str | None:
 
 
 def _rendering_outdated(status: Status) -> str | None:
-    if not (leaks := known_leaks(status.verified.env) if status.verified else []):
+    members = status.verified.members if status.verified else []
+    if not (leaks := [it for member in members for it in known_leaks(member.env)]):
         return None
     return (
         f"An earlier release rendered the verified env. {' '.join(leaks)} The next edit of the route closes that, and "

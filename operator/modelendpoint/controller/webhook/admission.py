@@ -24,6 +24,7 @@ from modelendpoint.projection.decision import (
     needs_binding,
     revision_to_look_up,
 )
+from modelendpoint.projection.harness_choice import choose_harness
 from modelendpoint.projection.kinds import kind_of, labels_of
 from modelendpoint.projection.ownership import is_served_by_parent
 from modelendpoint.projection.patch import diff
@@ -74,7 +75,7 @@ class Webhook:
         key = endpoint_of(subject.workload, namespace)
         try:
             async with asyncio.timeout(READ_SECONDS):
-                binding = await self._binding(key, namespace)
+                binding = choose_harness(await self._binding(key, namespace), subject)
                 return binding, await self._looked_up(binding, subject)
         except REQUEST_ERRORS as error:
             metrics.report_error(log, "webhook", error, namespace=key.namespace, endpoint=key.name)

@@ -53,6 +53,7 @@ async def full_window(session: Session) -> str:
         return _unproved(proved, needed, "the prompt was not answered in time")
     except NoEvidence as cause:
         return _unproved(proved, needed, str(cause))
+    session.evidence.proved_tokens = int(tokens * AIM)
     return "" if tokens >= ENOUGH * needed else _unproved(tokens, needed, "the sniff sends no longer prompt")
 
 
