@@ -62,6 +62,8 @@ BOOKKEEPING = (
     "verified.digests",
     "verified.sources",
     "harnessHistory",
+    "server.route",
+    "server.backends",
     "gateway.pending",
     "namespaces[].returnRevisions",
     "verified.renderVersion",

@@ -1461,6 +1461,20 @@ spec:
                           depth:
                             type: string
                             description: '`quick` or `deep`.'
+                          periodic:
+                            type: boolean
+                            description: It was a quick sniff with small requests.
+                          sampleChanged:
+                            type: string
+                            description: How the sample in a periodic sniff's call arrived changed. That is no refusal, and
+                              starts a deep sniff.
+                          fingerprint:
+                            type: object
+                            description: What the server said of its model, its window and its version. Replicas may differ.
+                            additionalProperties:
+                              items:
+                                type: string
+                              type: array
                           retries:
                             description: Requests that were sent again, after a passing fault or a miss.
                             type: integer
@@ -1539,7 +1553,7 @@ spec:
                     type: number
                   quickSeconds:
                     type: number
-                    description: How long a quick sniff without retries should take, judging by this one.
+                    description: How long a quick sniff at full size and without retries should take.
                 required:
                 - time
                 - seconds
@@ -1675,6 +1689,20 @@ spec:
                   depth:
                     type: string
                     description: '`quick` or `deep`.'
+                  periodic:
+                    type: boolean
+                    description: It was a quick sniff with small requests.
+                  sampleChanged:
+                    type: string
+                    description: How the sample in a periodic sniff's call arrived changed. That is no refusal, and starts
+                      a deep sniff.
+                  fingerprint:
+                    type: object
+                    description: What the server said of its model, its window and its version. Replicas may differ.
+                    additionalProperties:
+                      items:
+                        type: string
+                      type: array
                   retries:
                     description: Requests that were sent again, after a passing fault or a miss.
                     type: integer
@@ -1759,6 +1787,20 @@ spec:
                   depth:
                     type: string
                     description: '`quick` or `deep`.'
+                  periodic:
+                    type: boolean
+                    description: It was a quick sniff with small requests.
+                  sampleChanged:
+                    type: string
+                    description: How the sample in a periodic sniff's call arrived changed. That is no refusal, and starts
+                      a deep sniff.
+                  fingerprint:
+                    type: object
+                    description: What the server said of its model, its window and its version. Replicas may differ.
+                    additionalProperties:
+                      items:
+                        type: string
+                      type: array
                   retries:
                     description: Requests that were sent again, after a passing fault or a miss.
                     type: integer
@@ -1783,6 +1825,84 @@ spec:
                 format: date-time
                 type: string
                 description: When that report was read.
+              server:
+                properties:
+                  change:
+                    properties:
+                      time:
+                        description: When it was noticed.
+                        format: date-time
+                        type: string
+                      message:
+                        description: What changed.
+                        type: string
+                      passed:
+                        description: Whether the route has passed a full sniff since.
+                        type: boolean
+                    required:
+                    - time
+                    - message
+                    type: object
+                    description: The last change of the server.
+                  fingerprint:
+                    type: object
+                    description: What sniffs have seen of its model, its window and its version.
+                    additionalProperties:
+                      items:
+                        type: string
+                      type: array
+                  route:
+                    type: string
+                    description: A digest of the route on which they saw that.
+                  backends:
+                    properties:
+                      service:
+                        description: The Service that the URL names, as `NAMESPACE/NAME`.
+                        type: string
+                      templates:
+                        description: Digests of the pod templates that were behind it before any rollout that is under way.
+                        items:
+                          type: string
+                        type: array
+                      arriving:
+                        items:
+                          type: string
+                        type: array
+                        description: Those that such a rollout has brought.
+                    required:
+                    - service
+                    - templates
+                    type: object
+                    description: Its pods, where the URL names a Service in a watched namespace.
+                type: object
+                description: What is known of the server behind the route.
+              triggers:
+                items:
+                  properties:
+                    reason:
+                      description: '`ServerChanged`, `SampleChanged`, `GatewaySawErrors` or `GatewaySawBadCalls`.'
+                      type: string
+                    message:
+                      description: What was seen.
+                      type: string
+                    time:
+                      description: When that was.
+                      format: date-time
+                      type: string
+                    pending:
+                      type: boolean
+                      description: Its sniff has not ended.
+                    followUp:
+                      type: boolean
+                      description: It repeats the sniff of a rollout once the old pods are gone, and does not count against
+                        the daily cap.
+                  required:
+                  - reason
+                  - message
+                  - time
+                  type: object
+                type: array
+                description: What has started a sniff before its time, within the last day.
               nextSniffTime:
                 format: date-time
                 type: string
@@ -1906,6 +2026,20 @@ spec:
                         depth:
                           type: string
                           description: '`quick` or `deep`.'
+                        periodic:
+                          type: boolean
+                          description: It was a quick sniff with small requests.
+                        sampleChanged:
+                          type: string
+                          description: How the sample in a periodic sniff's call arrived changed. That is no refusal, and
+                            starts a deep sniff.
+                        fingerprint:
+                          type: object
+                          description: What the server said of its model, its window and its version. Replicas may differ.
+                          additionalProperties:
+                            items:
+                              type: string
+                            type: array
                         retries:
                           description: Requests that were sent again, after a passing fault or a miss.
                           type: integer
@@ -1991,6 +2125,20 @@ spec:
                         depth:
                           type: string
                           description: '`quick` or `deep`.'
+                        periodic:
+                          type: boolean
+                          description: It was a quick sniff with small requests.
+                        sampleChanged:
+                          type: string
+                          description: How the sample in a periodic sniff's call arrived changed. That is no refusal, and
+                            starts a deep sniff.
+                        fingerprint:
+                          type: object
+                          description: What the server said of its model, its window and its version. Replicas may differ.
+                          additionalProperties:
+                            items:
+                              type: string
+                            type: array
                         retries:
                           description: Requests that were sent again, after a passing fault or a miss.
                           type: integer
@@ -2125,6 +2273,20 @@ spec:
                         depth:
                           type: string
                           description: '`quick` or `deep`.'
+                        periodic:
+                          type: boolean
+                          description: It was a quick sniff with small requests.
+                        sampleChanged:
+                          type: string
+                          description: How the sample in a periodic sniff's call arrived changed. That is no refusal, and
+                            starts a deep sniff.
+                        fingerprint:
+                          type: object
+                          description: What the server said of its model, its window and its version. Replicas may differ.
+                          additionalProperties:
+                            items:
+                              type: string
+                            type: array
                         retries:
                           description: Requests that were sent again, after a passing fault or a miss.
                           type: integer
@@ -2500,12 +2662,13 @@ rules:
   - {apiGroups: [modelendpoint.dev], resources: [sharedendpoints], verbs: [list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [secrets], verbs: [create, delete]}
-  - {apiGroups: [apps], resources: [replicasets], verbs: [list]}
   - {apiGroups: [apps], resources: [deployments], verbs: [create, delete]}
-  - {apiGroups: [""], resources: [services], verbs: [get, create]}
+  - {apiGroups: [""], resources: [services], verbs: [create]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, create]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, create, delete]}
+  - {apiGroups: [apps], resources: [replicasets], verbs: [list]}
+  - {apiGroups: [""], resources: [services], verbs: [get]}
   - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
   - {apiGroups: [""], resources: [events], verbs: [list, create]}
   - {apiGroups: [batch], resources: [jobs], verbs: [list, watch, create, delete]}

@@ -17,6 +17,7 @@ import pytest
 from hack import tools
 from hack.kubelet import resolve_env
 from hack.tools import ROOT
+from tests.controller.tenant import PATIENCE
 from tests.sniff.server import KEY, MODEL, json_response
 from tests.support.manifests import workload
 
@@ -120,3 +121,34 @@ def test_each_harnesss_page(page, name, harness, shell, tenant):
     values = resolve_env(tenant.api, tenant.namespace, tenant.template(name=name)["spec"]["containers"][0]).values()
     is_coding_agent = harness != "openai-sdk"
     assert (KEY in values, "-gateway." in env["MODELENDPOINT_BASE_URL"]) == (not is_coding_agent, is_coding_agent)
+
+
+def test_the_task_pages_in_the_order_of_an_endpoints_life(shell, tenant, route):
+    def block(page, start):
+        [found] = (
+            it for it in re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL) if start in it
+        )
+        return found.replace("rits-qwen", "rits").replace("http://vllm-candidate:8000/v1", f"{route.url}/v1")
+
+    setup = f"""
+        mkdir endpoints; printf '%s\\n' "$API_KEY" > new-key.txt
+        kubectl create secret generic rits --from-literal=api-key="$API_KEY"
+        modelendpoint init vllm --name rits --base-url "$MODEL_URL" --secret rits --discover > endpoint.yaml
+        cp endpoint.yaml endpoints; kubectl apply -f endpoint.yaml
+        kubectl wait mep/rits --for=condition=Ready --timeout={PATIENCE}s
+    """
+    tenant.create(workload(name="canary", endpoint="rits"))
+    steps = [
+        block("keys.md", "new-key.txt"),
+        block("changing.md", "wave=-1"),
+        block("changing.md", "rollback").splitlines()[0],
+        block("server-changes.md", "--base-url"),
+        block("server-changes.md", "report.html"),
+    ]
+    output = shell("\n".join([setup, *steps]), Path(sys.executable).parent)
+
+    assert (output.count("rits is rolled out"), tenant.env(name="canary")["SH_MODEL"]) == (2, MODEL)
+    assert ("Ready" in Path("report.html").read_text(), 'failures="0"' in Path("report.xml").read_text()) == (
+        True,
+        True,
+    )

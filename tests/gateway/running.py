@@ -38,8 +38,9 @@ def request_body(protocol=wire.CHAT, **fields):
 
 
 class Gateway(Process):
-    def __init__(self, folder, *flags, program=None, **config):
-        self.folder, self.port, self.probes = Path(folder), free_port(), f"http://127.0.0.1:{free_port()}"
+    def __init__(self, folder, *flags, program=None, probes=None, **config):
+        self.folder, self.port = Path(folder), free_port()
+        self.probes = f"http://{probes or f'127.0.0.1:{free_port()}'}"
         self.config = {"tokens": digests(TOKENS), "routes": {}, **config}
         self.origin = f"{'https' if 'certificate' in config else 'http'}://127.0.0.1:{self.port}"
         self.http = httpx.Client(trust_env=False, verify=False, timeout=30)

@@ -1425,6 +1425,20 @@ spec:
                           depth:
                             type: string
                             description: '`quick` or `deep`.'
+                          periodic:
+                            type: boolean
+                            description: It was a quick sniff with small requests.
+                          sampleChanged:
+                            type: string
+                            description: How the sample in a periodic sniff's call arrived changed. That is no refusal, and
+                              starts a deep sniff.
+                          fingerprint:
+                            type: object
+                            description: What the server said of its model, its window and its version. Replicas may differ.
+                            additionalProperties:
+                              items:
+                                type: string
+                              type: array
                           retries:
                             description: Requests that were sent again, after a passing fault or a miss.
                             type: integer
@@ -1503,7 +1517,7 @@ spec:
                     type: number
                   quickSeconds:
                     type: number
-                    description: How long a quick sniff without retries should take, judging by this one.
+                    description: How long a quick sniff at full size and without retries should take.
                 required:
                 - time
                 - seconds
@@ -1639,6 +1653,20 @@ spec:
                   depth:
                     type: string
                     description: '`quick` or `deep`.'
+                  periodic:
+                    type: boolean
+                    description: It was a quick sniff with small requests.
+                  sampleChanged:
+                    type: string
+                    description: How the sample in a periodic sniff's call arrived changed. That is no refusal, and starts
+                      a deep sniff.
+                  fingerprint:
+                    type: object
+                    description: What the server said of its model, its window and its version. Replicas may differ.
+                    additionalProperties:
+                      items:
+                        type: string
+                      type: array
                   retries:
                     description: Requests that were sent again, after a passing fault or a miss.
                     type: integer
@@ -1723,6 +1751,20 @@ spec:
                   depth:
                     type: string
                     description: '`quick` or `deep`.'
+                  periodic:
+                    type: boolean
+                    description: It was a quick sniff with small requests.
+                  sampleChanged:
+                    type: string
+                    description: How the sample in a periodic sniff's call arrived changed. That is no refusal, and starts
+                      a deep sniff.
+                  fingerprint:
+                    type: object
+                    description: What the server said of its model, its window and its version. Replicas may differ.
+                    additionalProperties:
+                      items:
+                        type: string
+                      type: array
                   retries:
                     description: Requests that were sent again, after a passing fault or a miss.
                     type: integer
@@ -1747,6 +1789,84 @@ spec:
                 format: date-time
                 type: string
                 description: When that report was read.
+              server:
+                properties:
+                  change:
+                    properties:
+                      time:
+                        description: When it was noticed.
+                        format: date-time
+                        type: string
+                      message:
+                        description: What changed.
+                        type: string
+                      passed:
+                        description: Whether the route has passed a full sniff since.
+                        type: boolean
+                    required:
+                    - time
+                    - message
+                    type: object
+                    description: The last change of the server.
+                  fingerprint:
+                    type: object
+                    description: What sniffs have seen of its model, its window and its version.
+                    additionalProperties:
+                      items:
+                        type: string
+                      type: array
+                  route:
+                    type: string
+                    description: A digest of the route on which they saw that.
+                  backends:
+                    properties:
+                      service:
+                        description: The Service that the URL names, as `NAMESPACE/NAME`.
+                        type: string
+                      templates:
+                        description: Digests of the pod templates that were behind it before any rollout that is under way.
+                        items:
+                          type: string
+                        type: array
+                      arriving:
+                        items:
+                          type: string
+                        type: array
+                        description: Those that such a rollout has brought.
+                    required:
+                    - service
+                    - templates
+                    type: object
+                    description: Its pods, where the URL names a Service in a watched namespace.
+                type: object
+                description: What is known of the server behind the route.
+              triggers:
+                items:
+                  properties:
+                    reason:
+                      description: '`ServerChanged`, `SampleChanged`, `GatewaySawErrors` or `GatewaySawBadCalls`.'
+                      type: string
+                    message:
+                      description: What was seen.
+                      type: string
+                    time:
+                      description: When that was.
+                      format: date-time
+                      type: string
+                    pending:
+                      type: boolean
+                      description: Its sniff has not ended.
+                    followUp:
+                      type: boolean
+                      description: It repeats the sniff of a rollout once the old pods are gone, and does not count against
+                        the daily cap.
+                  required:
+                  - reason
+                  - message
+                  - time
+                  type: object
+                type: array
+                description: What has started a sniff before its time, within the last day.
               nextSniffTime:
                 format: date-time
                 type: string
@@ -1870,6 +1990,20 @@ spec:
                         depth:
                           type: string
                           description: '`quick` or `deep`.'
+                        periodic:
+                          type: boolean
+                          description: It was a quick sniff with small requests.
+                        sampleChanged:
+                          type: string
+                          description: How the sample in a periodic sniff's call arrived changed. That is no refusal, and
+                            starts a deep sniff.
+                        fingerprint:
+                          type: object
+                          description: What the server said of its model, its window and its version. Replicas may differ.
+                          additionalProperties:
+                            items:
+                              type: string
+                            type: array
                         retries:
                           description: Requests that were sent again, after a passing fault or a miss.
                           type: integer
@@ -1955,6 +2089,20 @@ spec:
                         depth:
                           type: string
                           description: '`quick` or `deep`.'
+                        periodic:
+                          type: boolean
+                          description: It was a quick sniff with small requests.
+                        sampleChanged:
+                          type: string
+                          description: How the sample in a periodic sniff's call arrived changed. That is no refusal, and
+                            starts a deep sniff.
+                        fingerprint:
+                          type: object
+                          description: What the server said of its model, its window and its version. Replicas may differ.
+                          additionalProperties:
+                            items:
+                              type: string
+                            type: array
                         retries:
                           description: Requests that were sent again, after a passing fault or a miss.
                           type: integer
@@ -2089,6 +2237,20 @@ spec:
                         depth:
                           type: string
                           description: '`quick` or `deep`.'
+                        periodic:
+                          type: boolean
+                          description: It was a quick sniff with small requests.
+                        sampleChanged:
+                          type: string
+                          description: How the sample in a periodic sniff's call arrived changed. That is no refusal, and
+                            starts a deep sniff.
+                        fingerprint:
+                          type: object
+                          description: What the server said of its model, its window and its version. Replicas may differ.
+                          additionalProperties:
+                            items:
+                              type: string
+                            type: array
                         retries:
                           description: Requests that were sent again, after a passing fault or a miss.
                           type: integer

@@ -59,4 +59,12 @@ items:
             - namespaceSelector: {}
           ports:
             - {protocol: TCP, port: 443}
+        # The operator asks it whether requests fail, and then sniffs at once. Add your Prometheus here too.
+        - from:
+            - namespaceSelector: {}
+              podSelector:
+                matchLabels:
+                  app.kubernetes.io/name: modelendpoint
+          ports:
+            - {protocol: TCP, port: 8080}
       egress: *egress

@@ -9,7 +9,9 @@ from modelendpoint.api.base import Model
 from modelendpoint.api.config import Config
 from modelendpoint.api.report import Report
 
-PORT = 443
+PORT, METRICS_PORT = 443, 8080
+# On the metrics port. It holds the seconds since the last run of errors or of bad calls, by route.
+SUSPICIONS_PATH = "/suspicions"
 TOKEN_KEY = "token"
 # It starts the second half of a revision that holds a token. That of a revision with a key is hexadecimal.
 _MARK = "g"

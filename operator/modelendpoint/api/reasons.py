@@ -100,6 +100,7 @@ class WarningReason(StrEnum):
     REVISION_KEY_CHANGED = "RevisionKeyChanged"
     COPY_NOT_DELETED = "CopyNotDeleted"
     HISTORY_NOT_KEPT = "HistoryNotKept"
+    TRIGGER_CAP_REACHED = "TriggerCapReached"
     NOT_LISTED = "NotListed"
     NAMESPACES_OMITTED = "NamespacesOmitted"
 

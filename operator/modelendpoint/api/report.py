@@ -52,6 +52,12 @@ class Report(Model):
     """How long the sniff took."""
     depth: Depth | str = "quick"
     """`quick` or `deep`."""
+    periodic: bool | None = None
+    """It was a quick sniff with small requests."""
+    sample_changed: str | None = None
+    """How the sample in a periodic sniff's call arrived changed. That is no refusal, and starts a deep sniff."""
+    fingerprint: dict[str, list[str]] | None = None
+    """What the server said of its model, its window and its version. Replicas may differ."""
     retries: int = 0
     """Requests that were sent again, after a passing fault or a miss."""
     first_token_seconds: float | None = None

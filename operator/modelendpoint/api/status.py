@@ -10,6 +10,7 @@ from modelendpoint.api.config import Config
 from modelendpoint.api.gateway import GatewayStatus
 from modelendpoint.api.keys import KeyLedger
 from modelendpoint.api.report import Report
+from modelendpoint.api.server import ServerStatus, Trigger
 from modelendpoint.api.workloads import NamespaceState, WorkloadState
 
 ConditionType = Literal["Ready", "Serving", "WorkloadsSynced", "RolledOut", "Reconciling", "Stalled"]
@@ -145,7 +146,7 @@ class Pass(Model):
     seconds: float
     """How long the sniff took."""
     quick_seconds: float | None = None
-    """How long a quick sniff without retries should take, judging by this one."""
+    """How long a quick sniff at full size and without retries should take."""
 
 
 class Failover(Model):
@@ -209,6 +210,10 @@ class Status(Model):
     """The last report of the deep checks on the spec's route, with its speed. Quick sniffs leave it as it is."""
     last_deep_sniff_time: datetime | None = None
     """When that report was read."""
+    server: ServerStatus | None = None
+    """What is known of the server behind the route."""
+    triggers: list[Trigger] | None = None
+    """What has started a sniff before its time, within the last day."""
     next_sniff_time: datetime | None = None
     """When the next sniff is due."""
     waiting_for_slot: bool | None = None

@@ -45,13 +45,14 @@ class Leader:
                 log.info("Watching")
                 copies = Copies(self._kube, self._observer, key)
                 tasks.create_task(GarbageCollector(self._kube, copies).run())
-                await self._observer.queue.run(self._reconciler(copies, key))
+                verifier = Verifier(self._kube, self._observer, self._sniffs, copies, self._settings, key)
+                tasks.create_task(verifier.poll())
+                await self._observer.queue.run(self._reconciler(verifier, copies, key))
         finally:
             self._reset()
 
-    def _reconciler(self, copies: Copies, key: bytes) -> Reconciler:
+    def _reconciler(self, verifier: Verifier, copies: Copies, key: bytes) -> Reconciler:
         kube, observer, history = self._kube, self._observer, History(self._kube)
-        verifier = Verifier(kube, observer, self._sniffs, copies, key)
         gateways = Gateways(kube, observer, copies, self._settings, key)
         workloads = Workloads(kube, observer, copies, history, self._settings)
         return Reconciler(kube, observer, self._settings, verifier, gateways, history, workloads)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from modelendpoint.api.reasons import Reason, WorkloadReason
+from modelendpoint.api.server import Cause
 from modelendpoint.api.status import Condition, ConditionType, Status
 
 _TOLD: tuple[ConditionType, ...] = ("Ready", "Serving", "WorkloadsSynced", "RolledOut")
@@ -22,12 +23,23 @@ def transitions(name: str, old: Status, new: Status, edits: Sequence[str] = ()) 
     failures = [failure for cause, failure in _first_failures(old, new) if cause not in changes]
     warnings = [each for each in new.warnings or [] if each not in (old.warnings or [])]
     return [
+        *_noticed(old, new),
         *changes.values(),
         *_new_revision(old, new, edits),
         *failures,
         *(Event(each.reason, each.message, warning=True) for each in warnings),
         *_moves(name, old, new),
     ]
+
+
+def _noticed(old: Status, new: Status) -> Iterator[Event]:
+    before, change = (status.server.change if status.server else None for status in (old, new))
+    if change and not (before and (before.time, before.message) == (change.time, change.message)):
+        yield Event(Cause.SERVER_CHANGED, f"The server has changed: {change.message}.")
+    told = {(trigger.reason, trigger.time) for trigger in old.triggers or []}
+    for trigger in new.triggers or []:
+        if (trigger.reason, trigger.time) not in told and trigger.reason != Cause.SERVER_CHANGED:
+            yield Event(trigger.reason, f"{trigger.message} The route is sniffed now.", warning=True)
 
 
 def _new_revision(old: Status, new: Status, edits: Sequence[str]) -> Iterator[Event]:

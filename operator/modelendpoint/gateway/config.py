@@ -33,6 +33,8 @@ class Upstream(Declared):
     client_certificate: Certificate | None = None
     tenants: list[Label] | None = None
     """The tenants that it serves. By default all."""
+    is_fallback: bool = False
+    """Its faults are no reason to suspect the route."""
 
     @property
     def credentials(self) -> list[str]:

@@ -13,6 +13,7 @@ from modelendpoint.gateway.limits import Share, TenantLimits
 from modelendpoint.gateway.loading import Loaded
 from modelendpoint.gateway.outgoing import Call
 from modelendpoint.gateway.replies import LineTooLong, ReplyFilter
+from modelendpoint.gateway.suspicions import Recording, Suspicions
 from modelendpoint.gateway.upstreams import Begun
 
 # How long a caller may take to send its body, or leave its reply unread.
@@ -34,6 +35,7 @@ class Proxy:
         self.loaded = loaded
         """Replaced at each reload. A request keeps the one with which it began."""
         self.draining = False
+        self.suspicions = Suspicions()
 
     async def __call__(self, request: web.BaseRequest) -> web.StreamResponse:
         loaded, labels = self.loaded, _Labels()
@@ -58,36 +60,47 @@ class Proxy:
         with self._limits.admit(labels.tenant) as share:
             call = await _read(request, Call(labels.tenant, target, request.headers), share)
             wants_stream, sent = bool(call.body and call.body.get("stream")), time.monotonic()
-            begun = await upstreams.begin(self._session, call, loaded.transports[target.route_name])
+            begun = await upstreams.begin(self._session, call, loaded.transports[target.route_name], self.suspicions)
+            offers_tools = target.is_completion and bool(call.body and call.body.get("tools"))
             # A stream may stay open for minutes, and needs the request no longer.
             del call
             share.release_bytes()
             labels.model, labels.code = begun.model, begun.response.status
             metrics.FIRST_BYTE.labels(labels.model).observe(time.monotonic() - sent)
             replies = ReplyFilter(begun.upstream.credentials)
+            is_stream = wants_stream and begun.response.ok and begun.response.content_type not in _WHOLE_TYPES
+            relay = self._relay_stream if is_stream else self._relay_whole
+            is_telling = offers_tools and begun.response.ok and not begun.upstream.is_fallback
             try:
-                async with begun.response:
-                    if wants_stream and begun.response.ok and begun.response.content_type not in _WHOLE_TYPES:
-                        return await self._relay_stream(request, begun, replies)
-                    return await self._relay_whole(request, begun, replies)
+                with self.suspicions.recording(
+                    target.route_name, target.route.protocol, may_have_calls=is_telling
+                ) as kept:
+                    async with begun.response:
+                        return await relay(request, begun, replies, kept)
             finally:
                 for kind, count in replies.tokens.items() if target.is_completion else ():
                     metrics.TOKENS.labels(labels.tenant, labels.model, kind).inc(count)
 
-    async def _relay_stream(self, request: web.BaseRequest, begun: Begun, replies: ReplyFilter) -> web.StreamResponse:
+    async def _relay_stream(
+        self, request: web.BaseRequest, begun: Begun, replies: ReplyFilter, kept: Recording
+    ) -> web.StreamResponse:
         response, chunk = self._response_like(begun, replies), begun.head
         try:
             await response.prepare(request)
             while chunk:
-                await _write(request, response, replies.feed(chunk))
+                await _write(request, response, replies.feed(kept.add(chunk)))
                 chunk = await begun.response.content.readany()
+            kept.is_whole = True
             await _write(request, response, replies.rest())
         except (aiohttp.ClientError, OSError, LineTooLong):
             _abort(request)
         return response
 
-    async def _relay_whole(self, request: web.BaseRequest, begun: Begun, replies: ReplyFilter) -> web.StreamResponse:
-        body = replies.document(await _rest_of(begun)) if begun.response.ok else replies.error(begun.head)
+    async def _relay_whole(
+        self, request: web.BaseRequest, begun: Begun, replies: ReplyFilter, kept: Recording
+    ) -> web.StreamResponse:
+        body = replies.document(kept.add(await _rest_of(begun))) if begun.response.ok else replies.error(begun.head)
+        kept.is_whole = True
         response = self._response_like(begun, replies)
         response.content_length = len(body)
         try:

@@ -1,6 +1,7 @@
 """Ask a route's upstreams in turn, until one begins a reply that the caller should get."""
 
 import logging
+from contextlib import suppress
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from modelendpoint.gateway.errors import Rejected
 from modelendpoint.gateway.loading import Transport
 from modelendpoint.gateway.outgoing import Call
 from modelendpoint.gateway.replies import MOST_ERROR_CHARS
+from modelendpoint.gateway.suspicions import Suspicions
 from modelendpoint.sniff.answers import Refusal
 from modelendpoint.sniff.diagnosis.wordings import Says, says
 
@@ -39,23 +41,32 @@ def new_session() -> aiohttp.ClientSession:
     )
 
 
-async def begin(session: aiohttp.ClientSession, call: Call, transports: list[Transport]) -> Begun:
+async def begin(
+    session: aiohttp.ClientSession, call: Call, transports: list[Transport], suspicions: Suspicions
+) -> Begun:
     """The caller has to close the response."""
     upstreams = zip(call.target.route.upstreams, transports, strict=True)
     usable = [(it, transport) for it, transport in upstreams if it.tenants is None or call.tenant in it.tenants]
     if not usable:
         raise Rejected(403, "this route is not shared with you. Ask the endpoint's owner.")
-    has_fallback = len(usable) > 1
-    for upstream, transport in usable[:-1]:
+
+    async def ask(upstream: Upstream, transport: Transport) -> Begun:
         try:
-            begun = await _ask(session, call, upstream, transport, has_fallback)
+            begun = await _ask(session, call, upstream, transport, has_fallback=len(usable) > 1)
+        except Rejected as rejected:
+            suspicions.saw_status(call, upstream, rejected.status)
+            raise
+        suspicions.saw_status(call, upstream, begun.response.status)
+        return begun
+
+    for upstream, transport in usable[:-1]:
+        with suppress(Rejected):
+            begun = await ask(upstream, transport)
             if not _fails_over(begun.response.status):
                 return begun
             begun.response.close()
-        except Rejected:
-            pass
         metrics.FAILOVERS.labels(upstream.model).inc()
-    return await _ask(session, call, *usable[-1], has_fallback)
+    return await ask(*usable[-1])
 
 
 def _fails_over(status: int) -> bool:

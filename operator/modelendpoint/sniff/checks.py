@@ -10,6 +10,7 @@ from modelendpoint.harness.proxy import proxy_warning
 from modelendpoint.harness.registry import profile_of
 from modelendpoint.sniff import asking, feature_fallback, retry
 from modelendpoint.sniff.agent import BRIEF_PROMPT
+from modelendpoint.sniff.arguments import arguments_of
 from modelendpoint.sniff.conversation import (
     Conversation,
     Message,
@@ -25,8 +26,8 @@ from modelendpoint.sniff.diagnosis import limits as limit_findings
 from modelendpoint.sniff.diagnosis import refusals, replies, variants
 from modelendpoint.sniff.models import ModelsUnavailable, entry_for, fetch_loaded_ollama_models, fetch_models
 from modelendpoint.sniff.protocols import request_for
-from modelendpoint.sniff.reply import Break, Reply
-from modelendpoint.sniff.session import TRIES, Session
+from modelendpoint.sniff.reply import Break, Part, Reply
+from modelendpoint.sniff.session import TRIES, FirstTurn, Session
 from modelendpoint.sniff.verdict import Failed, Finding
 
 # The largest prefix that a provider demands before it caches is 4,096 tokens.
@@ -47,7 +48,7 @@ async def tool_call(session: Session) -> str:
     spoiled: list[Finding] = []
     while True:
         [word] = new_words(1)
-        conversation = Conversation([prompt_for(word)])
+        conversation = Conversation([prompt_for(word)], session.system)
         request = request_for(session.connection, conversation)
         answer = await retry.ask(session, request, variants.barest(session.connection, request))
         reply = refusals.as_reply(answer)
@@ -58,10 +59,10 @@ async def tool_call(session: Session) -> str:
             raise Failed(await feature_fallback.with_plain_fix(session, conversation, finding))
         latest = replies.find_miss(session.connection, reply, word)
         if latest is None:
-            session.first_turn = word, reply
+            session.first_turn = FirstTurn(word, reply, prompt_for(word), word)
             for fault in (*spoiled, None):
                 session.tally.count(fault)
-            return _first_turn_warnings(session, reply)
+            return first_turn_warnings(session, reply)
         spoiled.append(latest.finding)
         # Prose says the least about the route, so it displaces no earlier miss, and counts only after all tries.
         if miss is None or latest.finding.reason is not Reason.NO_TOOL_CALL:
@@ -79,11 +80,16 @@ async def tool_call(session: Session) -> str:
 
 
 async def tool_result(session: Session) -> str:
-    word, first = session.first_turn
-    history = Conversation([prompt_for(word), first, results_for(first, word)])
+    mark, first, prompt, result = session.first_turn
+    history = Conversation([prompt, first, results_for(first, result)], session.system)
+    made = [(call.name, arguments_of(call)) for call in first.calls if is_runnable(call)]
+
+    def repeats(call: Part) -> bool:
+        return echoes(call, mark) or (is_runnable(call) and (call.name, arguments_of(call)) in made)
+
     for tried in range(1, TRIES + 1):
         reply = await asking.go_on(session, history)
-        if not (reply.calls and all(echoes(call, word) for call in reply.calls)):
+        if not (reply.calls and all(map(repeats, reply.calls))):
             break
         if tried == TRIES:
             raise Failed(RESULT_NEVER_SEEN)
@@ -166,9 +172,9 @@ async def text_with_call(session: Session) -> str:
 
 async def damaged_history(session: Session) -> str:
     """The harness drops a reply that failed, and answers a call that has no result with an error."""
-    word, first = session.first_turn
+    _, first, prompt, _ = session.first_turn
     unanswered = [Result(call, "No result provided", is_error=True) for call in first.calls]
-    messages: list[Message] = [prompt_for(word), "Try again.", first, unanswered, "Say in one word whether that ran."]
+    messages: list[Message] = [prompt, "Try again.", first, unanswered, "Say in one word whether that ran."]
     await asking.go_on(session, Conversation(messages, BRIEF_PROMPT))
     return ""
 
@@ -191,7 +197,7 @@ async def prompt_cache(session: Session) -> str:
     )
 
 
-def _first_turn_warnings(session: Session, reply: Reply) -> str:
+def first_turn_warnings(session: Session, reply: Reply) -> str:
     connection, warnings = session.connection, [*reply.warnings, feature_fallback.warning(session)]
     warnings.append(replies.reasoning_as_text(reply))
     if reply.usage_flaw:

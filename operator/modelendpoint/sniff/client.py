@@ -115,7 +115,10 @@ class Client:
             return protocol.read_whole(lenient_json.parse(text))
         self.stream = Stream(request.protocol, protocol.reader(self.connection), request.longest_reply)
         async with aclosing(body_of(response)) as body:
-            return await self.stream.read(body, content_type, glance)
+            answer = await self.stream.read(body, content_type, glance)
+        if not glance:  # A glance may be at another model, or another path.
+            self.meter.sightings.saw_reply(response.headers, bytes(self.stream.start))
+        return answer
 
     @asynccontextmanager
     async def _open(

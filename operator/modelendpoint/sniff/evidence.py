@@ -22,6 +22,8 @@ class Evidence:
     sealed_round: Conversation | None = None
     """A short prompt, and a reply to it that has such reasoning and a call."""
     second_turn: Reply = field(default_factory=Reply)
+    sample_changed: str = ""
+    """How a periodic sniff's sample arrived changed."""
     proved_tokens: int = 0
     """The longest prompt that the route is known to have read whole."""
 

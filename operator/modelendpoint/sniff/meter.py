@@ -1,9 +1,10 @@
-"""What a sniff has cost so far, and how fast the route has answered."""
+"""What a sniff has cost so far, how fast the route has answered, and what it has shown of itself."""
 
 import time
 from statistics import median_low
 from typing import NamedTuple
 
+from modelendpoint.sniff.fingerprint import Sightings
 from modelendpoint.sniff.reply import Usage
 
 # No server writes this fast. A reply that seems to was held back on the way, and then sent in one burst.
@@ -26,6 +27,7 @@ class Meter:
     def __init__(self) -> None:
         self.usage = Usage()
         self.retries = 0
+        self.sightings = Sightings()
         self.timings: list[Timing] = []
         self.last_answer = time.monotonic()
         self.first_sent = 0.0

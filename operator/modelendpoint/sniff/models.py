@@ -31,6 +31,8 @@ class ServedModel:
     window: int | None = None
     max_output: int | None = None
     owner: str = ""
+    root: str = ""
+    """The weights behind the id, which vLLM names."""
 
 
 class ModelsUnavailable(Exception):
@@ -99,7 +101,8 @@ def _model(entry: Json) -> ServedModel:
     )
     if entry.get("type") == "model":  # Anthropic's list.
         max_output = max_output or count(entry.get("max_tokens")) or None
-    return ServedModel(string(entry.get("id") or entry.get("name")), window, max_output, string(entry.get("owned_by")))
+    name = string(entry.get("id") or entry.get("name"))
+    return ServedModel(name, window, max_output, string(entry.get("owned_by")), string(entry.get("root")))
 
 
 def entry_for(model: str, models: list[ServedModel]) -> ServedModel | None:

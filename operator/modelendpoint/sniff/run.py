@@ -11,13 +11,15 @@ from typing import NamedTuple
 
 from modelendpoint.api.checks import FULL_WINDOW
 from modelendpoint.api.reasons import INCONCLUSIVE, Reason
+from modelendpoint.sniff.agent import BRIEF_PROMPT, FULL_PROMPT
 from modelendpoint.sniff.asking import NoEvidence
-from modelendpoint.sniff.checks import ADVISORY, FOR_SMALL_MODEL, REQUIRED, as_advisory_failure
+from modelendpoint.sniff.checks import ADVISORY, FOR_SMALL_MODEL, REQUIRED, CheckFunction, as_advisory_failure
 from modelendpoint.sniff.client import Client
 from modelendpoint.sniff.concurrency import AT_ONCE
 from modelendpoint.sniff.deep.checks import DEEP
 from modelendpoint.sniff.deep.features import FEATURES, is_used
 from modelendpoint.sniff.diagnosis import network
+from modelendpoint.sniff.periodic import sampled_call
 from modelendpoint.sniff.redact import redact
 from modelendpoint.sniff.session import TRIES, Session
 from modelendpoint.sniff.verdict import Check, Failed, Finding, Verdict
@@ -58,6 +60,10 @@ class Options:
     """A deep check to run before the others. The sniff then stops at its first failure."""
     patience: float | None = None
     """Seconds for which to retry a fault that may pass. By default, the whole timeout."""
+    periodic: bool = False
+    """A quick sniff with small requests, and a sample in its call."""
+    fingerprint: bool = False
+    """Also ask the server for its model and its version, and report what it has shown of itself."""
 
 
 class Listeners(NamedTuple):
@@ -81,6 +87,8 @@ class Run:
         """`covered` are the checks that another run makes in its place."""
         self.session = Session(client, options.timeout, listeners.on_retry, options.patience)
         self.session.prompt_tokens = options.prompt_tokens
+        self.session.system = BRIEF_PROMPT if options.periodic else FULL_PROMPT
+        self._checks = CHECKS | ({"tool-call": sampled_call} if options.periodic else {})
         self._options, self._listeners = options, listeners
         self._first = list(FOR_SMALL_MODEL if is_small else REQUIRED)
         deep = [name for name in DEEP if options.deep and name not in options.skip]
@@ -134,6 +142,8 @@ class Run:
             round(self.session.seconds_used, 2),
             unfinished=unfinished or None,
             depth="deep" if self._options.deep else "quick",
+            periodic=self._options.periodic or None,
+            sample_changed=self._redacted(self.session.evidence.sample_changed) or None,
             retries=meter.retries,
             first_token_seconds=meter.first_token_seconds,
             cold_start_seconds=meter.cold_start_seconds,
@@ -168,7 +178,7 @@ class Run:
         self._running[name] = session
         self._show_running()
         try:
-            finding, warning = await _run_check(session, name)
+            finding, warning = await _run_check(session, self._checks[name])
         except TimeoutError:
             if is_deep and not session.suspicion:
                 # It stays among the running checks, since one that did not end has not failed.
@@ -177,7 +187,8 @@ class Run:
                 return
             finding, warning = session.suspicion or network.timed_out(session), ""
         message = self._redacted(finding.message if finding else warning)
-        self._results[name] = Check(name, finding is None, required, session.tries, message)
+        more = {"hint": self._redacted(finding.hint), "damage": finding.damage} if finding else {}
+        self._results[name] = Check(name, finding is None, required, session.tries, message, **more)
         del self._running[name]
         if self._listeners.on_check:
             self._listeners.on_check(self._results[name])
@@ -225,12 +236,12 @@ def _rank(finding: Finding) -> int:
     return len(ROOT_CAUSES) + (finding.reason in INCONCLUSIVE)
 
 
-async def _run_check(session: Session, name: str) -> tuple[Finding | None, str]:
+async def _run_check(session: Session, check: CheckFunction) -> tuple[Finding | None, str]:
     """The fault or the warning. Raises TimeoutError."""
     session.tries, session.suspicion = 1, None
     try:
         async with asyncio.timeout(session.remaining):
-            return None, await CHECKS[name](session)
+            return None, await check(session)
     except Failed as failure:
         return failure.finding, ""
     except NoEvidence as warning:

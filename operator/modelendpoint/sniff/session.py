@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
-from typing import Self
+from typing import NamedTuple, Self
 
+from modelendpoint.sniff.agent import FULL_PROMPT
 from modelendpoint.sniff.answers import Answer
 from modelendpoint.sniff.client import Client
 from modelendpoint.sniff.evidence import Evidence
@@ -20,6 +21,15 @@ from modelendpoint.sniff.verdict import Finding
 TRIES = 3
 FOLLOW_UPS = 24
 FOLLOW_UP_SECONDS = 60
+
+
+class FirstTurn(NamedTuple):
+    mark: str = ""
+    """The word or the number that only its prompt holds."""
+    reply: Reply = Reply()
+    prompt: str = ""
+    result: str = ""
+    """What the harness would send back."""
 
 
 class Session:
@@ -41,8 +51,9 @@ class Session:
         self.most_tries = TRIES
         self.suspicion: Finding | None = None
         """The verdict, should the time run out before this check knows more."""
-        self.first_turn: tuple[str, Reply] = ("", Reply())
-        """The word that the model was asked to echo, and its reply."""
+        self.first_turn = FirstTurn()
+        self.system = FULL_PROMPT
+        """The system prompt of the first two turns. With the full one they have the client's size."""
         self.tally = Tally()
         self.evidence = Evidence()
         self.prompt_tokens: int | None = None

@@ -71,7 +71,7 @@ class Stream:
         self.events = 0
         self.size = 0
         self._size_at_last_event = 0
-        self._start = bytearray()
+        self.start = bytearray()
         self._spoken: str | None = None
 
     async def read(self, body: AsyncIterator[bytes], content_type: str = EVENT_STREAM, glance: bool = False) -> Answer:
@@ -102,7 +102,7 @@ class Stream:
     async def _bounded(self, body: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
         async for piece in body:
             self.size += len(piece)
-            self._start += piece[: bounds.ERROR_BYTES - len(self._start)]
+            self.start += piece[: bounds.ERROR_BYTES - len(self.start)]
             yield piece
             if self.size > bounds.STREAM_BYTES:
                 raise bounds.BoundExceeded(f"more than {bounds.STREAM_BYTES // bounds.MIB} MiB")
@@ -123,7 +123,7 @@ class Stream:
             self.first_token = time.monotonic()
 
     def _something_else(self, content_type: str) -> Foreign | Refusal | None:
-        start = self._start.decode("utf-8-sig", "replace").strip()
+        start = self.start.decode("utf-8-sig", "replace").strip()
         if self.events:
             foreign = self._spoken not in (None, self.protocol)
             return Foreign(content_type, start, self._spoken, streamed=True) if foreign else None

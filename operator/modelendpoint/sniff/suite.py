@@ -8,17 +8,20 @@ from contextlib import AsyncExitStack
 from typing import NamedTuple
 
 from modelendpoint.api.harnesses import SMALL
+from modelendpoint.api.reasons import INCONCLUSIVE
 from modelendpoint.api.report import CheckResult
 from modelendpoint.harness.base import ConfigError, Connection
 from modelendpoint.harness.connection import role_connection
 from modelendpoint.harness.registry import profile_of
 from modelendpoint.sniff.client import Client
+from modelendpoint.sniff.identity import look_at_server
 from modelendpoint.sniff.reply import NO_USAGE, Usage
 from modelendpoint.sniff.run import CHECKS, Listeners, Options, Run
 from modelendpoint.sniff.verdict import Verdict
 
 # These find the same whichever client asks, so they run once for each protocol and model.
 SHARED_CHECKS = ("long-prompt", "source-code", "reliability", "parallel-calls", "text-with-call")
+_OF_A_MODEL = ("model", "weights", "window")
 _NOBODY = Listeners()
 
 
@@ -54,7 +57,23 @@ async def sniff(connections: Sequence[Connection], options: Options, listeners: 
             own = _listeners_for(target, listeners)
             runs.append((target, Run(client, options, own, is_small=target.role == SMALL, covered=covered)))
         await _run_all(runs)
-    return _merged([(target, run.verdict()) for target, run in sorted(runs, key=lambda it: not it[1].has_failed)])
+        verdict = _merged(
+            [(target, run.verdict()) for target, run in sorted(runs, key=lambda it: not it[1].has_failed)]
+        )
+        if not options.fingerprint or verdict.reason in INCONCLUSIVE:
+            return verdict
+        return verdict.model_copy(update={"fingerprint": await _fingerprint(runs) or None})
+
+
+async def _fingerprint(runs: list[tuple[_Target, Run]]) -> dict[str, list[str]]:
+    """For each role, what the first harness that has it has seen."""
+    found: dict[str, list[str]] = {}
+    for role, run in {target.role: run for target, run in reversed(runs)}.items():
+        client = run.session.client
+        await look_at_server(client)
+        seen = client.meter.sightings.fingerprint(client.connection.credentials)
+        found |= {f"{role} {name}": seen[name] for name in _OF_A_MODEL if name in seen} if role else seen
+    return found
 
 
 def _targets(connections: Sequence[Connection]) -> list[_Target]:
@@ -115,6 +134,7 @@ def _merged(verdicts: list[tuple[_Target, Verdict]]) -> Verdict:
     totals = {
         "usage": sum((Usage(**dict(verdict.usage)) for _, verdict in verdicts), NO_USAGE),
         "seconds": round(sum(verdict.seconds for _, verdict in verdicts), 2),
+        "sample_changed": next(filter(None, (verdict.sample_changed for _, verdict in verdicts)), None),
         "retries": sum(verdict.retries for _, verdict in verdicts),
         "checks": tuple(_worst(results) for results in by_name if results) if len(verdicts) > 1 else deciding.checks,
     }

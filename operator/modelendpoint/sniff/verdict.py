@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from pydantic import Field
+
 from modelendpoint.api.reasons import INCONCLUSIVE, Reason
 from modelendpoint.api.report import CheckResult, Report
 from modelendpoint.harness.base import ConfigError
@@ -13,6 +15,7 @@ from modelendpoint.sniff.reply import NO_USAGE, Usage
 
 TERMINATION_BYTES = 2048
 CHECKS_BYTES = 1024
+FINGERPRINT_BYTES = 400
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Finding:
     reason: Reason
     message: str
     hint: str
+    damage: tuple[str, str] | None = None
+    """An argument as it was ordered, and as it arrived."""
 
 
 class Failed(Exception):
@@ -33,8 +38,15 @@ class Failed(Exception):
 
 
 class Check(CheckResult):
-    def __init__(self, name: str, passed: bool, required: bool = True, tries: int = 1, message: str = "") -> None:
-        super().__init__(name=name, passed=passed, required=required, tries=tries, message=message)
+    """With what only the reports for people show. It would not fit into a termination message."""
+
+    hint: str = Field(default="", exclude=True)
+    damage: tuple[str, str] | None = Field(default=None, exclude=True)
+
+    def __init__(
+        self, name: str, passed: bool, required: bool = True, tries: int = 1, message: str = "", **more: Any
+    ) -> None:
+        super().__init__(**more, name=name, passed=passed, required=required, tries=tries, message=message)
 
 
 class Verdict(Report):
@@ -66,12 +78,16 @@ class Verdict(Report):
     def termination_message(self) -> bytes:
         """Whole JSON within 2 KiB. The checks give way first, down to their share, and then the cause and the fix."""
         report = self.to_json()
+        while len(_encoded(fingerprint := report.get("fingerprint", {}))) > FINGERPRINT_BYTES:
+            del fingerprint[max(fingerprint, key=lambda name: len(_encoded(fingerprint[name])))]
         room = max(CHECKS_BYTES, TERMINATION_BYTES - len(_encoded(report | {"checks": []})))
         report["checks"] = next(checks for checks in _ever_shorter(self.checks) if len(_encoded(checks)) <= room)
         length = TERMINATION_BYTES
         while len(_encoded(report)) > TERMINATION_BYTES:
             length = length * 3 // 4
             report |= {"message": shorten(self.message, length), "hint": shorten(self.hint, length)}
+            if self.sample_changed:
+                report["sampleChanged"] = shorten(self.sample_changed, length)
         return _encoded(report)
 
 

@@ -51,7 +51,7 @@ class Simulation:
         self.other_secret = None
         """The value of `llm-2`, where it is not that of `llm`."""
         self.secret, self.secret_written, self.key = "key-1", None, KEY
-        self.needed_since = None
+        self.needed_since, self.ready_templates, self.suspicions = None, None, {}
         self.others = {"spare": spare(serving=True)}
         self.workload = workload()
         self.outcomes, self.history = {}, []
@@ -66,7 +66,7 @@ class Simulation:
             contents[revision.Source("Secret", "llm-2")] = {"token": self.other_secret}
         configs = configs_of(endpoint, drafts, contents, {}, self.history, self.key, self.now)
         read = (self.outcomes, self.others, revision.key_id(self.key), self.secret_written, self.needed_since)
-        self.decision = decide(Facts(endpoint, configs, *read), self.now)
+        self.decision = decide(Facts(endpoint, configs, *read, self.ready_templates, self.suspicions), self.now)
         self.status = self.decision.status
         self.stored["status"] = json.loads(json.dumps(self.status.to_json()))
         state = endpoint.state._replace(status=self.status)
@@ -100,6 +100,7 @@ class Simulation:
         checks = [{"name": name, "passed": True} for name in passed]
         checks += [{"name": check, "passed": False}] if check else []
         report = {"ready": reason == "Verified", "reason": reason, "message": "Scripted.", "depth": sniff.depth}
+        report["periodic"] = sniff.periodic or None
         self.outcomes[sniff.job] = Outcome(Report(**report, checks=[*checks, *advisory], **more))
         self.reconcile()
 

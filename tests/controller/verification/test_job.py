@@ -43,8 +43,10 @@ def test_only_a_deep_sniff_gets_the_deep_settings_and_the_time_for_them():
     sim.sniff("Verified")
     quick = next_job(sim)
 
-    assert "--deep --output json --timeout 15m --skip long-reply --prompt-tokens 4096 --start-with long-prompt" in (
-        " ".join(deep["args"])
+    assert " ".join(deep["args"][:-2]) == (
+        "sniff --deep --fingerprint --output json --timeout 15m --skip long-reply --prompt-tokens 4096 "
+        "--start-with long-prompt"
     )
-    assert quick["args"][:-2] == ["sniff", "--quick", "--output", "json", "--timeout", "60s", "--patience", "10s"]
+    periodic = "sniff --quick --periodic --fingerprint --output json --timeout 60s --patience 10s"
+    assert " ".join(quick["args"][:-2]) == periodic
     assert deep["activeDeadlineSeconds"] > 15 * 60 > quick["activeDeadlineSeconds"]

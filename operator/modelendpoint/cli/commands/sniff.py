@@ -15,6 +15,7 @@ from modelendpoint.api.checks import ADVISORY_CHECKS, DEEP_CHECKS, LEAST_PROMPT_
 from modelendpoint.cli.sniffing.flags import DEEP_TIMEOUT, QUICK_TIMEOUT, Flags
 from modelendpoint.cli.sniffing.live import sniff_live
 from modelendpoint.cli.sniffing.output import print_verdict
+from modelendpoint.cli.sniffing.results import DOCUMENTS, Result, print_document
 from modelendpoint.cli.terminal import options
 from modelendpoint.harness.base import ConfigError
 from modelendpoint.harness.connection import connections_from_env
@@ -50,9 +51,11 @@ Examples:
   modelendpoint sniff -f rits.yaml --secret-env RITS_API_KEY
   modelendpoint sniff --harness claude-code
   modelendpoint sniff -f endpoints/ --skip long-reply -n agents
-  modelendpoint sniff -f rits.yaml -f secret.yaml --quick --timeout 30s -o json""",
+  modelendpoint sniff -f rits.yaml -f secret.yaml --quick --timeout 30s -o json
+  modelendpoint sniff -f vllm.yaml --base-url http://vllm-next.llm:8000/v1 -o junit
+  modelendpoint sniff -f endpoints/ -o html > report.html""",
 )
-@options.output("text", "json")
+@options.output("text", "json", *DOCUMENTS)
 @options.harness(
     "Whose env to read, and whose requests to send. Default: the spec's, or the one that the env names, or moca."
 )
@@ -61,6 +64,12 @@ Examples:
     default=None,
     help="--quick checks only one tool call and its result. Default: deep, or with -f spec.sniff.depth.",
 )
+@click.option(
+    "--periodic",
+    is_flag=True,
+    help="A quick sniff with small requests, whose call carries a sample that parsers damage.",
+)
+@click.option("--fingerprint", is_flag=True, help="Also report the server's model, window and version.")
 @click.option(
     "--prompt-tokens",
     type=click.IntRange(LEAST_PROMPT_TOKENS, MOST_PROMPT_TOKENS),
@@ -107,6 +116,7 @@ Examples:
     help="Also write the report to this file, as JSON within 2 KiB.",
 )
 @options.filenames("Sniff the ModelEndpoints in these manifests")
+@click.option("--base-url", metavar="URL", help="With -f, sniff this server in place of spec.baseURL. It gets the key.")
 @options.secret_env
 @options.cluster
 def command(
@@ -114,6 +124,7 @@ def command(
     termination_log: Path | None,
     filenames: tuple[str, ...],
     access: options.Access,
+    base_url: str | None,
     secret_env: tuple[str, ...],
     **given: Any,
 ) -> None:
@@ -131,18 +142,20 @@ def command(
     Exit status: 0 ready, 1 not ready, 2 bad usage or config, 3 inconclusive.
     """
     flags = Flags(**given)
+    if flags.periodic and flags.deep:
+        raise click.UsageError("--periodic is a quick sniff. Remove --deep.")
     if filenames:
         if termination_log:
             raise click.UsageError("--termination-log holds one report from env, and does not go with -f.")
         # Loaded as a command is, since it brings the cluster's client, which would double a sniff pod's memory.
         from_manifests = import_module("modelendpoint.cli.sniffing.manifests")
-        sys.exit(from_manifests.run(filenames, access, secret_env, flags, output))
-    if any(access) or secret_env:
-        raise click.UsageError("--namespace, --context, --kubeconfig and --secret-env go with -f FILE.")
+        sys.exit(from_manifests.run(filenames, base_url, access, secret_env, flags, output))
+    if any(access) or secret_env or base_url is not None:
+        raise click.UsageError("--namespace, --context, --kubeconfig, --base-url and --secret-env go with -f FILE.")
     if flags.deep is False and (flags.prompt_tokens or flags.skip or flags.start_with):
         raise click.UsageError("--prompt-tokens, --skip and --start-with are for the deep checks. Remove --quick.")
 
-    as_text = output == "text"
+    as_text, connections = output == "text", []
     try:
         connections = connections_from_env(os.environ, flags.harness)
         verdict = sniff_live(connections, flags.options(), print_checks=as_text, print_retries=as_text)
@@ -150,6 +163,8 @@ def command(
         verdict = Verdict.of_config_error(error)
     if output == "json":
         click.echo(json.dumps(verdict.to_json()))
+    elif output in DOCUMENTS:
+        print_document(output, [Result(connections[0].model if connections else "route", verdict, connections)])
     elif verdict.checks:
         print_verdict(verdict)
     else:

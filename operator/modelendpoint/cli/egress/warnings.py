@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from modelendpoint.api.base import Json
 from modelendpoint.api.gateway import holds_token
+from modelendpoint.api.services import service_in
 from modelendpoint.api.status import status_of
 from modelendpoint.cli.cluster.client import items_if_allowed
 from modelendpoint.cli.egress.policies import Backend, Destination, blocking_policies
@@ -72,11 +73,9 @@ async def _destination(kube: Kube, url: str, own_namespace: str) -> Destination:
     """A policy sees a connection to a Service only after that has been turned into one to a pod."""
     parts = urlsplit(url)
     direct = Destination(parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80))
-    name, *domain = direct.host.removesuffix(".").split(".")
-    surely_a_service = not domain or domain[1:2] == ["svc"]
-    if len(domain) > 1 and not surely_a_service:
+    if not (named := service_in(url, own_namespace)):
         return direct
-    namespace = domain[0] if domain else own_namespace
+    (namespace, name), surely_a_service = named, direct.host.removesuffix(".").count(".") != 1
     try:
         service = await kube.get(SERVICES.path(namespace, name))
     except ApiError:

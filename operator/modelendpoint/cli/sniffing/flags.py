@@ -27,9 +27,11 @@ class Flags:
     prompt_tokens: int | None
     skip: tuple[str, ...]
     start_with: str | None
+    periodic: bool
+    fingerprint: bool
 
     def options(self) -> Options:
-        deep = self.deep is not False
+        deep = self.deep is not False and not self.periodic
         return Options(
             timeout=self.timeout or duration.seconds(DEEP_TIMEOUT if deep else QUICK_TIMEOUT),
             require=self.require,
@@ -39,6 +41,8 @@ class Flags:
             skip=self.skip,
             start_with=self.start_with,
             patience=self.patience,
+            periodic=self.periodic,
+            fingerprint=self.fingerprint,
         )
 
     def over(self, declared: Sniff) -> Options:

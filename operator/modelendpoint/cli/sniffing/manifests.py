@@ -18,6 +18,7 @@ from modelendpoint.cli.cluster.sources import Sources, from_variables
 from modelendpoint.cli.sniffing.flags import Flags
 from modelendpoint.cli.sniffing.live import heartbeat, sniff_live
 from modelendpoint.cli.sniffing.output import print_comparison, print_verdict
+from modelendpoint.cli.sniffing.results import DOCUMENTS, Result, print_document
 from modelendpoint.cli.terminal.errors import Failure, worst
 from modelendpoint.cli.terminal.options import Access
 from modelendpoint.cli.terminal.output import count, note, print_json
@@ -41,9 +42,18 @@ AT_ONCE, AT_ONCE_PER_HOST = 20, 4
 Target = list[Connection] | Verdict
 
 
-def run(filenames: tuple[str, ...], access: Access, secret_env: tuple[str, ...], flags: Flags, output: str) -> int:
+def run(
+    filenames: tuple[str, ...],
+    base_url: str | None,
+    access: Access,
+    secret_env: tuple[str, ...],
+    flags: Flags,
+    output: str,
+) -> int:
     """Return the exit code."""
     found, documents = load_endpoints(filenames, refusal=Failure)
+    if base_url is not None:
+        found = [_at_url(found, base_url)]
     endpoints = [_for_harness(each, flags.harness) for each in found]
     for endpoint in endpoints:
         for line in warning_lines(endpoint.spec):
@@ -57,15 +67,20 @@ def run(filenames: tuple[str, ...], access: Access, secret_env: tuple[str, ...],
         routes = [
             loop.run(_route(endpoint, sources, Path(folder, f"{at}.crt"))) for at, endpoint in enumerate(endpoints)
         ]
-        if len(routes) == 1:
-            verdicts = [_sniff_one(routes[0], settings[0], output)]
-        else:
-            names = _distinct_names(found)
-            verdicts = loop.run(_sniff_many(names, routes, settings))
-            if output == "json":
-                _print_list(found, verdicts)
-            else:
-                print_comparison(list(zip(names, verdicts, strict=True)), _columns(verdicts, flags))
+        names = _distinct_names(found)
+        is_one = len(routes) == 1
+        verdicts = (
+            [_sniff_one(routes[0], settings[0], output)] if is_one else loop.run(_sniff_many(names, routes, settings))
+        )
+    if output in DOCUMENTS:
+        connections = [[] if isinstance(route, Verdict) else route for route in routes]
+        print_document(output, list(map(Result, names, verdicts, connections)))
+    elif is_one:
+        _print_one(verdicts[0], output)
+    elif output == "json":
+        _print_list(found, verdicts)
+    else:
+        print_comparison(list(zip(names, verdicts, strict=True)), _columns(verdicts, flags))
     missing = (Reason.SECRET_NOT_FOUND, Reason.CA_BUNDLE_NOT_FOUND)
     return worst(2 if verdict.reason in missing else verdict.exit_code for verdict in verdicts)
 
@@ -84,6 +99,22 @@ async def connection_of(route: Route, namespace: str | None, sources: Sources, c
     return replace(connection_from_env(proxies | resolve(entries, values.__getitem__)), ca_file=ca_file)
 
 
+def _at_url(found: list[Found], url: str) -> Found:
+    """A harness with a URL of its own keeps its path, and moves to the new host."""
+    if len(found) > 1:
+        raise Failure(f"--base-url would get the key of each of {', '.join(map(str, found))}. Give one endpoint.")
+    [(document, _)] = found
+    spec, origin = document.value["spec"] | {"baseURL": url}, "/".join(url.split("/")[:3])
+    if entries := spec.get("harnesses"):
+        spec["harnesses"] = [
+            it | {"baseURL": origin + urlsplit(it["baseURL"]).path} if it.get("baseURL") else it for it in entries
+        ]
+    try:
+        return Found(document, ModelEndpoint.model_validate(document.value | {"spec": spec}))
+    except ValidationError as error:
+        raise Failure(f"--base-url: {summary(error)}.") from None
+
+
 def _for_harness(found: Found, harness: str | None) -> ModelEndpoint:
     endpoint = found.endpoint
     if harness is None:
@@ -92,7 +123,9 @@ def _for_harness(found: Found, harness: str | None) -> ModelEndpoint:
         return endpoint.model_copy(update={"spec": alone})
     # Start from the manifest as it was written, because the default protocol depends on the harness.
     choice = {"harnesses": [{"name": harness}]} if endpoint.spec.harnesses else {"harness": harness}
-    manifest = found.document.value | {"spec": found.document.value["spec"] | choice}
+    manifest = found.document.value | {
+        "spec": found.document.value["spec"] | choice | {"baseURL": endpoint.spec.base_url}
+    }
     try:
         return ModelEndpoint.model_validate(manifest)
     except ValidationError as error:
@@ -116,17 +149,18 @@ async def _route(endpoint: ModelEndpoint, sources: Sources, ca_file: Path) -> Ta
 
 def _sniff_one(route: Target, settings: Options, output: str) -> Verdict:
     if isinstance(route, Verdict):
-        verdict = route
-    else:
-        note(f"Sniffing {route[0].model} at {' and '.join(dict.fromkeys(it.base_url for it in route))}")
-        verdict = sniff_live(route, settings, print_checks=output == "text", print_retries=True)
+        return route
+    note(f"Sniffing {route[0].model} at {' and '.join(dict.fromkeys(it.base_url for it in route))}")
+    return sniff_live(route, settings, print_checks=output == "text", print_retries=True)
+
+
+def _print_one(verdict: Verdict, output: str) -> None:
     if output == "json":
         print_json(verdict.to_json())
     elif verdict.checks:
         print_verdict(verdict)
     else:
         raise Failure(f"{verdict.reason}: {verdict.message}\n{verdict.hint}")
-    return verdict
 
 
 async def _sniff_many(names: list[str], routes: list[Target], settings: list[Options]) -> list[Verdict]:

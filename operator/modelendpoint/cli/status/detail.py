@@ -59,7 +59,7 @@ def print_report(report: Report) -> None:
     if report.hint:
         field("  Fix", report.hint)
     if report.checks:
-        field("  Depth", report.depth)
+        field("  Depth", report.depth + ", periodic" * bool(report.periodic))
         field("  Took", f"{report.seconds:g} s, {report.usage.input_tokens + report.usage.output_tokens} tokens")
     if report.unfinished:
         field("  Open", ", ".join(report.unfinished))
@@ -107,6 +107,11 @@ def _print_times(status: Status, now: datetime) -> None:
         field("Passed", f"last {relative(status.last_pass.time, now)}")
     if status.next_sniff_time:
         field("Next", f"sniff {relative(status.next_sniff_time, now)}")
+    if change := status.server and status.server.change:
+        field("Server", f"changed {relative(change.time, now)}: {change.message}")
+    for trigger in status.triggers or []:
+        if trigger.pending:
+            field("Sniffing", f"since {relative(trigger.time, now)}. {trigger.message}")
     if (outage := status.last_outage) and outage.until:
         when = f"the last one lasted {span(outage.until - outage.since)} and ended {relative(outage.until, now)}"
         field("Outage", f"{when} ({outage.reason}): {outage.message}")

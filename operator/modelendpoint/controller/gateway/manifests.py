@@ -5,7 +5,7 @@ from functools import reduce
 
 from modelendpoint.api import names
 from modelendpoint.api.base import Json
-from modelendpoint.api.gateway import PORT
+from modelendpoint.api.gateway import METRICS_PORT, PORT
 from modelendpoint.api.spec import Gateway, Resources
 from modelendpoint.controller.gateway.secret import CONFIG_FILE, Wanted
 from modelendpoint.controller.runtime.settings import Settings
@@ -13,7 +13,6 @@ from modelendpoint.controller.verification.job import on_top, proxy_env
 from modelendpoint.kube.resources import DISRUPTION_BUDGETS, SERVICES, Resource
 from modelendpoint.projection.kinds import annotations_of, below
 
-METRICS_PORT = 8080
 SHUTDOWN_DELAY, GRACE_PERIOD, PROGRESS_DEADLINE = 5, 600, 60
 _FOLDER, _VOLUME = "/etc/modelendpoint/gateway", "config"
 _BUILT_IN_POD: Json = {"resources": {"requests": {"cpu": "50m", "memory": "96Mi"}, "limits": {"memory": "1Gi"}}}

@@ -93,7 +93,9 @@ def _route(wanted: Wanted, served: Served) -> Json:
     upstreams = [own.upstream.to_json() | {"tenants": [*served.namespaces, SNIFF_TENANT]}]
     if spare and (other := spare.backends.get(own.harness)) and other.protocol == own.protocol:
         tenants = sorted(set(served.namespaces).intersection(spare.namespaces))
-        upstreams.insert(0 if spare.goes_first else 1, other.upstream.to_json() | {"tenants": tenants})
+        upstreams.insert(
+            0 if spare.goes_first else 1, other.upstream.to_json() | {"tenants": tenants, "isFallback": True}
+        )
     return {
         "protocol": own.protocol,
         "model": own.upstream.model,

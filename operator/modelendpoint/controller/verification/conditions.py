@@ -26,6 +26,9 @@ def with_conditions(
     judged = verified if verified and awaits_new_defaults(facts, declared) else declared
     ready = _ready(facts, judged, working)
     serving = _serving(status, verified, ready, working)
+    if isinstance(verified, Tracked):
+        ready = _since_the_change(status, ready) if judged is verified else ready
+        serving = _since_the_change(status, serving)
     return updated(status, {"Ready": ready, "Serving": serving, **_for_kstatus(ready, judged)}, now)
 
 
@@ -109,6 +112,13 @@ def _serving(
     if not verified.track.passed and status.truth("Serving") != "True":
         return ConditionValue(status.truth("Serving"), Reason.SNIFFING, "The verified config has yet to pass again.")
     return working
+
+
+def _since_the_change(status: Status, finding: ConditionValue) -> ConditionValue:
+    change = status.server.change if status.server else None
+    if finding.status != "False" or change is None or change.passed:
+        return finding
+    return finding._replace(message=f"The route fails since the server changed ({change.message}). {finding.message}")
 
 
 def _stale(

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from modelendpoint.api.config import Config
 from modelendpoint.api.history import KEPT
+from modelendpoint.api.server import Trigger
 from modelendpoint.api.status import DeepSniffStart, DeepTrack, Status
-from modelendpoint.controller.verification import budget, failover, health, promotion, schedule, tracks
+from modelendpoint.controller.verification import budget, failover, health, promotion, schedule, tracks, triggers
 from modelendpoint.controller.verification.conditions import waiting_for_budget, with_conditions
 from modelendpoint.controller.verification.facts import Blocker, Endpoint, Facts
 from modelendpoint.controller.verification.schedule import NextSniff
@@ -40,14 +41,26 @@ class Decision(NamedTuple):
 def decide(facts: Facts, now: datetime) -> Decision:
     endpoint = facts.endpoint
     declared, verified = _read_reports(facts, now)
+    was_watched = declared if verified is None else verified
+    is_answered = isinstance(was_watched, Tracked) and was_watched.trigger is None
     starts = budget.counted(endpoint.status, facts.outcomes, now)
     rotated = _rotated(facts, declared, starts, now)
     if rotated and rotated.key_has_passed:
         verified, rotated = rotated, None
     promoted, verified = promotion.promote(facts, declared, verified, now)
 
+    watched = verified if promoted else declared
+    server, fired = triggers.noticed(
+        facts, watched if isinstance(watched, Tracked) else None, now, is_answered=is_answered
+    )
+    if isinstance(watched, Tracked):
+        triggered = watched._replace(trigger=triggers.pending_in(fired))
+        declared = triggered if declared is watched else declared
+        verified = triggered if verified is watched else verified
     observed = {"observed_generation": endpoint.generation, "protocol": endpoint.protocol, "verified": promoted}
-    status = endpoint.status.model_copy(update=observed | {"keys": facts.configs.keys})
+    status = endpoint.status.model_copy(
+        update=observed | {"keys": facts.configs.keys, "server": server, "triggers": fired}
+    )
     status = _with_declared(endpoint, status, declared)
     status = _with_verified(facts, status, verified, now)
     others = [None if each is declared else each for each in (rotated, verified)]
@@ -87,18 +100,25 @@ def decide(facts: Facts, now: datetime) -> Decision:
 def _read_reports(facts: Facts, now: datetime) -> tuple[Tracked | Blocker, Tracked | Blocker | None]:
     endpoint, configs = facts.endpoint, facts.configs
     declared: Tracked | Blocker
+    trigger = triggers.pending_in(endpoint.status.triggers)
     if isinstance(configs.declared, Config):
+        same_settings = tracks.digest_of(endpoint.lifecycle.sniff) == tracks.digest_of(tracks.passed_under(endpoint))
+        is_watched = configs.verified is None or (configs.verified == configs.declared and same_settings)
         handled = endpoint.deep_sniff_request == endpoint.status.last_handled_deep_sniff_request
         request = "" if handled else endpoint.deep_sniff_request
-        declared = tracks.follow(facts, configs.declared, endpoint.lifecycle.sniff, now, request)
+        declared = tracks.follow(
+            facts, configs.declared, endpoint.lifecycle.sniff, now, request, trigger if is_watched else None
+        )
     else:
         declared = configs.declared
     if not isinstance(configs.verified, Config):
         return declared, configs.verified
-    return declared, _on_verified_route(facts, configs.verified, declared, now)
+    return declared, _on_verified_route(facts, configs.verified, declared, now, trigger)
 
 
-def _on_verified_route(facts: Facts, config: Config, declared: Tracked | Blocker, now: datetime) -> Tracked:
+def _on_verified_route(
+    facts: Facts, config: Config, declared: Tracked | Blocker, now: datetime, trigger: Trigger | None = None
+) -> Tracked:
     """The config under the settings that the route was verified with. Where that is the declared one, the two share."""
     settings = tracks.passed_under(facts.endpoint)
     if isinstance(declared, Tracked) and (declared.config, declared.track.settings) == (
@@ -106,7 +126,7 @@ def _on_verified_route(facts: Facts, config: Config, declared: Tracked | Blocker
         tracks.digest_of(settings),
     ):
         return declared
-    return tracks.follow(facts, config, settings, now)
+    return tracks.follow(facts, config, settings, now, trigger=trigger)
 
 
 def _rotated(facts: Facts, declared: Tracked | Blocker, starts: list[DeepSniffStart], now: datetime) -> Tracked | None:

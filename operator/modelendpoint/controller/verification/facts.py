@@ -1,7 +1,7 @@
 """All that a decision about one endpoint rests on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, Self
 
@@ -15,8 +15,10 @@ from modelendpoint.api.keys import KeyLedger
 from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.report import Report
+from modelendpoint.api.server import Cause
 from modelendpoint.api.spec import LifecycleSettings, Spec
 from modelendpoint.api.status import Status
+from modelendpoint.controller.verification.server import ReadyTemplates
 from modelendpoint.projection.resolved import EndpointState
 
 MAX_ROTATION = 64
@@ -151,6 +153,10 @@ class Facts:
     """The last write to a Secret or to the CA bundle of the verified config."""
     needed_since: datetime | None = None
     """Another endpoint's workloads wait to move here, for a pass that is no older than this."""
+    ready_templates: ReadyTemplates | None = None
+    """Where the URL names a Service."""
+    suspicions: Mapping[Cause, datetime] = field(default_factory=dict)
+    """When the endpoint's gateway last saw a run of errors, or of bad calls."""
 
 
 def _protocols_of(spec: Spec) -> str:

@@ -15,7 +15,11 @@ MAX_PERIODS = 5
 
 def last_pass(old: Status, verified: Tracked | Blocker | None) -> Pass | None:
     if isinstance(verified, Tracked) and (report := verified.track.report) and report.ready and verified.track.time:
-        return Pass(time=verified.track.time, seconds=report.seconds, quick_seconds=_quick_seconds(report))
+        # A periodic sniff is small, and says too little of the time that one of full size needs.
+        at_least = (old.last_pass.quick_seconds or 0) if old.last_pass and report.periodic else 0
+        return Pass(
+            time=verified.track.time, seconds=report.seconds, quick_seconds=max(at_least, _quick_seconds(report))
+        )
     return old.last_pass
 
 

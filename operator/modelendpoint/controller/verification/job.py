@@ -61,14 +61,15 @@ def host_of(config: Config) -> str:
 
 
 def _arguments(sniff: NextSniff) -> list[str]:
-    settings = sniff.settings
+    settings, is_direct = sniff.settings, not holds_token(sniff.config.revision)
     options = [("--output", "json"), ("--timeout", sniff.timeout), ("--patience", sniff.patience)]
     options += [("--require", check) for check in settings.require]
     if sniff.depth == "deep":
         options += [("--skip", check) for check in sniff.skip]
         options += [("--prompt-tokens", str(settings.prompt_tokens or "")), ("--start-with", sniff.start_with)]
     options.append(("--termination-log", "/dev/termination-log"))
-    return ["sniff", f"--{sniff.depth}", *(word for option, value in options if value for word in (option, value))]
+    flags = [f"--{sniff.depth}", *["--periodic"] * sniff.periodic, *["--fingerprint"] * is_direct]
+    return ["sniff", *flags, *(word for option, value in options if value for word in (option, value))]
 
 
 def on_top(base: Json, over: Json) -> Json:

@@ -41,17 +41,19 @@ class NextSniff(NamedTuple):
     route: str
     """The route's digest, as in its deep track."""
     request: str | None
-    """A digest of the annotations by which someone asked for it."""
+    """A digest of the annotations by which someone asked for it, or of its trigger. Neither waits for the budget."""
     patience: str | None = None
     """How long it retries a fault that may pass. None: for its whole timeout, as a cold start needs."""
     over_budget: bool = False
+    periodic: bool = False
+    """Its requests are small."""
 
 
 def for_declared(endpoint: Endpoint, declared: Tracked) -> NextSniff | None:
     """A spec that has not passed is sniffed until it does."""
     track = declared.track
     depth: Depth = "deep" if declared.needs_deep_pass or declared.deep_request else "quick"
-    if track.time is None or _request(endpoint, declared):
+    if track.time is None or _request(endpoint, declared) or declared.triggered_depth == depth:
         return _sniff(endpoint, declared, depth, track.since)
     if track.report and not reports.is_costly(track.report):
         time = _quick_time(endpoint, track)
@@ -71,12 +73,12 @@ def costly_pause(failures: int) -> int:
 
 
 def for_verified(facts: Facts, verified: Tracked, status: Status) -> NextSniff | None:
-    """The verified config is watched by quick sniffs that give up early, with a deep one in between when due."""
+    """The verified config is watched by small quick sniffs that give up early, with a deep one in between when due."""
     endpoint, track = facts.endpoint, verified.track
     if verified.deep_request or (verified.needs_deep_pass and tracks.is_requested(endpoint, track)):
         return _sniff(endpoint, verified, "deep", track.since)
     quick, deep = _watch_time(facts, verified, status), _deep_time(endpoint, verified)
-    if deep and (quick is None or deep <= quick):
+    if deep and (quick is None or deep <= quick or verified.triggered_depth == "deep"):
         return _sniff(endpoint, verified, "deep", deep)._replace(patience=PERIODIC_PATIENCE["deep"])
     if quick is None:
         return None
@@ -86,6 +88,7 @@ def for_verified(facts: Facts, verified: Tracked, status: Status) -> NextSniff |
         awaited=sniff.awaited or confirms_an_outage or facts.needed_since is not None,
         timeout=_periodic_timeout(verified, status.last_pass),
         patience=PERIODIC_PATIENCE["quick"],
+        periodic=_may_be_small(endpoint, verified),
     )
 
 
@@ -99,13 +102,14 @@ def stale_time(endpoint: Endpoint, verified: Tracked, status: Status) -> datetim
     if not (track.report and reports.says_nothing(track.report)):
         # Nothing has gone wrong yet, so the next sniff may finish, even if it is slower than the interval.
         deep = _deep_time(endpoint, verified)
-        is_deep = verified.deep_request or (deep and deep <= _after(verdict, interval))
+        is_deep = verified.deep_request or verified.trigger or (deep and deep <= _after(verdict, interval))
         timeout = verified.settings.timeout if is_deep else _periodic_timeout(verified, status.last_pass)
         allowed = max(allowed, interval + POD_START_SECONDS + duration.seconds(timeout) * verified.config.sniff_runs)
     return _after(verdict, allowed)
 
 
 def _sniff(endpoint: Endpoint, tracked: Tracked, depth: Depth, time: datetime) -> NextSniff:
+    trigger = tracked.trigger if depth == tracked.triggered_depth else None
     return NextSniff(
         time=time,
         job=tracks.job_name(endpoint, tracked, depth),
@@ -114,11 +118,19 @@ def _sniff(endpoint: Endpoint, tracked: Tracked, depth: Depth, time: datetime) -
         depth=depth,
         start_with=tracked.deep.check if depth == "deep" else None,
         skip=tracked.skipped,
-        awaited=_is_awaited(endpoint, tracked),
+        awaited=_is_awaited(endpoint, tracked) or trigger is not None,
         timeout=tracked.settings.timeout,
         route=tracked.deep.route,
-        request=_request(endpoint, tracked),
+        request=_request(endpoint, tracked) or (tracks.digest(trigger.to_json()) if trigger else None),
     )
+
+
+def _may_be_small(endpoint: Endpoint, verified: Tracked) -> bool:
+    """A small request must not clear a failure that only one of full size may meet."""
+    report = verified.track.report
+    if _is_awaited(endpoint, verified) or verified.triggered_depth == "quick" or not (report and verified.track.passed):
+        return False
+    return bool(report.periodic) or reports.passed_quick_checks(report)
 
 
 def _request(endpoint: Endpoint, tracked: Tracked) -> str | None:
@@ -134,6 +146,8 @@ def _watch_time(facts: Facts, verified: Tracked, status: Status) -> datetime | N
     track = verified.track
     if _is_awaited(facts.endpoint, verified) or not track.time:
         return track.since
+    if verified.trigger and (verified.triggered_depth == "quick" or track.time < verified.trigger.time):
+        return verified.trigger.time
     if facts.needed_since and track.time < facts.needed_since:
         return track.time
     times = [_quick_time(facts.endpoint, track)]
@@ -172,6 +186,8 @@ def _deep_time(endpoint: Endpoint, verified: Tracked) -> datetime | None:
     track, deep = verified.track, verified.deep
     if not (track.report and reports.passed_quick_checks(track.report)):
         return None
+    if verified.trigger and verified.triggered_depth == "deep":
+        return verified.trigger.time
     if verified.needs_deep_pass:
         return _deep_retry_time(deep) or track.since
     interval = duration.seconds(endpoint.lifecycle.sniff.deep_interval)

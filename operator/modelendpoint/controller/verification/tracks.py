@@ -19,6 +19,7 @@ from modelendpoint.api.checks import DEEP_CHECKS, FIRST_DEEP_CHECKS, FULL_WINDOW
 from modelendpoint.api.config import Config
 from modelendpoint.api.reasons import Reason
 from modelendpoint.api.report import Report
+from modelendpoint.api.server import Cause, Trigger
 from modelendpoint.api.spec import Sniff
 from modelendpoint.api.status import DeepTrack, Track, route_of
 from modelendpoint.controller.verification import reports
@@ -45,6 +46,15 @@ class Tracked(NamedTuple):
     deep: DeepTrack
     deep_request: str = ""
     """The value of `deep-sniff-requested-at`, until a deep sniff has answered it."""
+    trigger: Trigger | None = None
+    """What has started a sniff before its time, until that has ended."""
+
+    @property
+    def triggered_depth(self) -> Depth | None:
+        """Errors need no deep sniff to be confirmed."""
+        if self.trigger is None:
+            return None
+        return "quick" if self.trigger.reason == Cause.GATEWAY_ERRORS else self.settings.depth
 
     @property
     def deep_fault(self) -> Report | None:
@@ -75,8 +85,10 @@ class Tracked(NamedTuple):
 
     @property
     def skipped(self) -> list[str]:
-        """The deep checks that its next sniff leaves out. `full-window` is too costly to repeat on the same route."""
-        return list(dict.fromkeys([*self.settings.skip, *[FULL_WINDOW] * (FULL_WINDOW in self.passed_checks)]))
+        """The deep checks that its next sniff leaves out. `full-window` is too costly to repeat on the same server."""
+        has_changed = self.trigger is not None and self.trigger.reason == Cause.SERVER_CHANGED
+        is_proved = FULL_WINDOW in self.passed_checks and self.deep.check != FULL_WINDOW and not has_changed
+        return list(dict.fromkeys([*self.settings.skip, *[FULL_WINDOW] * is_proved]))
 
     @property
     def outage(self) -> Report | None:
@@ -86,9 +98,11 @@ class Tracked(NamedTuple):
         return self.regression if self.deep.failures >= FAILURES_TO_STOP_SERVING else None
 
 
-def follow(facts: Facts, config: Config, settings: Sniff, now: datetime, deep_request: str = "") -> Tracked:
+def follow(
+    facts: Facts, config: Config, settings: Sniff, now: datetime, deep_request: str = "", trigger: Trigger | None = None
+) -> Tracked:
     """The config's stored tracks or new ones, with the report of its own Job if that has ended."""
-    tracked = _stored(facts.endpoint, config, settings, now)._replace(deep_request=deep_request)
+    tracked = _stored(facts.endpoint, config, settings, now)._replace(deep_request=deep_request, trigger=trigger)
     for depth in DEPTHS:
         job = job_name(facts.endpoint, tracked, depth)
         if outcome := facts.outcomes.get(job):
@@ -148,6 +162,8 @@ def job_name(endpoint: Endpoint, tracked: Tracked, depth: Depth) -> str:
     sniff = [track.revision, track.settings, track.since.timestamp(), track.sniffs, _request(endpoint, track)]
     if depth == "deep":
         sniff += [depth, tracked.deep_request]
+    if tracked.trigger and depth == tracked.triggered_depth:
+        sniff.append(tracked.trigger.to_json())  # So that a sniff that began before it does not answer it.
     return job_called(endpoint, *sniff)
 
 
@@ -204,9 +220,10 @@ def _route_without_keys(config: Config) -> str:
 def _recorded(endpoint: Endpoint, tracked: Tracked, depth: Depth, job: str, outcome: Outcome, now: datetime) -> Tracked:
     answered = {"request": _request(endpoint, tracked.track), "job": None if outcome.lingers else job}
     track = _with_report(tracked.track, outcome.report, now).model_copy(update=answered)
+    recorded = tracked._replace(track=track, trigger=None if depth == tracked.triggered_depth else tracked.trigger)
     if depth == "quick":
-        return tracked._replace(track=track)
-    return tracked._replace(track=track, deep=_with_deep_report(tracked, outcome.report, now), deep_request="")
+        return recorded
+    return recorded._replace(deep=_with_deep_report(tracked, outcome.report, now), deep_request="")
 
 
 def _with_report(track: Track, report: Report, now: datetime) -> Track:

@@ -1,5 +1,6 @@
 """Verification as the reconciler sees it: read what an endpoint refers to, decide, and run the sniffs."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
 
@@ -10,7 +11,9 @@ from modelendpoint.api.reasons import Reason
 from modelendpoint.controller.pinning.copies import PIN_RETRY_SECONDS, Copies
 from modelendpoint.controller.runtime.keys import ObjectKey
 from modelendpoint.controller.runtime.observer import Observer
+from modelendpoint.controller.runtime.settings import Settings
 from modelendpoint.controller.verification import revision
+from modelendpoint.controller.verification.backends import BackendPoller
 from modelendpoint.controller.verification.conditions import waiting_for_slot
 from modelendpoint.controller.verification.configs import configs_of
 from modelendpoint.controller.verification.decision import Decision, decide
@@ -18,6 +21,7 @@ from modelendpoint.controller.verification.facts import Blocker, Endpoint, Facts
 from modelendpoint.controller.verification.failover import Need
 from modelendpoint.controller.verification.pins import with_copies
 from modelendpoint.controller.verification.sniffs import Sniffs
+from modelendpoint.controller.verification.traffic import TrafficPoller
 from modelendpoint.kube.client import Kube
 from modelendpoint.kube.contents import RESOURCE_OF, contents_of, last_write
 from modelendpoint.kube.endpoints import history_of
@@ -27,11 +31,20 @@ Amend = Callable[[Facts, Decision, datetime], Awaitable[Decision]]
 
 
 class Verifier:
-    def __init__(self, kube: Kube, observer: Observer, sniffs: Sniffs, copies: Copies, revision_key: bytes) -> None:
+    def __init__(
+        self, kube: Kube, observer: Observer, sniffs: Sniffs, copies: Copies, settings: Settings, revision_key: bytes
+    ) -> None:
         self._kube, self._observer, self._sniffs, self._revision_key = kube, observer, sniffs, revision_key
         self._copies = copies
+        self._backends, self._traffic = BackendPoller(kube, observer, settings), TrafficPoller(kube, observer, settings)
         self._needs: dict[EndpointKey, Need] = {}
         """By the endpoint that wants to fail over. Each reconcile states the need again, so a restart loses none."""
+
+    async def poll(self) -> None:
+        """Look for changes of the servers, and at what the gateways have seen, until cancelled."""
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._backends.run())
+            tasks.create_task(self._traffic.run())
 
     async def verify(self, endpoint: Endpoint, now: datetime, amend: Amend) -> Decision:
         """`amend` may add to the status and to the sniffs, before those ask for their slots."""
@@ -53,6 +66,8 @@ class Verifier:
 
     async def forget(self, endpoint: EndpointKey) -> None:
         self._needs.pop(endpoint, None)
+        self._backends.forget(endpoint)
+        self._traffic.forget(endpoint)
         self._copies.note_use(endpoint, "sniffs", set())
         await self._sniffs.forget(endpoint)
 
@@ -76,6 +91,7 @@ class Verifier:
         needs_history = endpoint.status.keys is None and len(endpoint.status.history or []) > 1
         history = await history_of(self._kube, namespace, own) if needs_history else []
         configs = configs_of(endpoint, drafts, contents, written, history, key, now)
+        verified = endpoint.status.verified
         return Facts(
             endpoint=endpoint,
             configs=await with_copies(self._copies, self._observer, endpoint.key, configs, contents),
@@ -90,6 +106,10 @@ class Verifier:
                 (written[it] for it in revision.sources_of(drafts.verified) & found.keys()), default=None
             ),
             needed_since=self._needed_since(endpoint.key),
+            ready_templates=await self._backends.ready_templates(
+                endpoint.key, verified.route.base_url if verified else endpoint.url
+            ),
+            suspicions=self._traffic.suspicions(endpoint.key, endpoint.status.gateway),
         )
 
     def _note_need(self, endpoint: EndpointKey, need: Need | None) -> None:

@@ -7,7 +7,7 @@ from modelendpoint.api.checks import FEATURE_CHECKS
 from modelendpoint.api.config import Config
 from modelendpoint.api.reasons import WarningReason
 from modelendpoint.api.status import Status, StatusWarning
-from modelendpoint.controller.verification import failover
+from modelendpoint.controller.verification import failover, triggers
 from modelendpoint.controller.verification.conditions import key_not_confirmed
 from modelendpoint.controller.verification.facts import Facts
 from modelendpoint.harness.render import known_leaks
@@ -21,6 +21,7 @@ def status_warnings(facts: Facts, status: Status, now: datetime) -> list[StatusW
         WarningReason.KEY_NOT_CONFIRMED: _rotation_withheld(facts, status),
         WarningReason.DEEP_SNIFF_INCOMPLETE: _deep_sniff_incomplete(facts, status),
         WarningReason.FEATURE_UNSUPPORTED: _feature_unsupported(status),
+        WarningReason.TRIGGER_CAP_REACHED: triggers.cap_warning(status),
         WarningReason.RENDERING_OUTDATED: _rendering_outdated(status),
         WarningReason.REVISION_KEY_CHANGED: _revision_key_changed(facts, status),
     }

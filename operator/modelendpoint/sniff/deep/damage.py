@@ -16,7 +16,7 @@ from itertools import zip_longest
 from typing import Any
 
 from modelendpoint.sniff import lenient_json
-from modelendpoint.sniff.redact import MASK, redact
+from modelendpoint.sniff.redact import MASK, mask, redact
 
 SHOWN_BEFORE, SHOWN_AFTER = 12, 28
 EXCERPT_CHARS = 400
@@ -81,6 +81,13 @@ class Difference:
         # A window of the text could hold too little of a credential to be known for one.
         received = MASK if MASK in redact(self.received, credentials) else self._shown(self.received)
         return f"`{self.field}` arrived changed{how}. Sent {self._shown(self.sent)}, received {received}"
+
+    def around_first_change(self, credentials: Iterable[str]) -> tuple[str, str]:
+        """What was sent and what arrived, each from a little before the first place that differs."""
+        start = max(0, self._start - EXCERPT_CHARS)
+        # Masked before it is cut to size, or a cut could leave too little of a credential to be known for one.
+        received = mask(self.received[start : start + 4 * EXCERPT_CHARS], credentials)
+        return self.sent[start : start + 2 * EXCERPT_CHARS], received[: 2 * EXCERPT_CHARS]
 
     @property
     def _start(self) -> int:

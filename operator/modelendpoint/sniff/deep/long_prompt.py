@@ -2,7 +2,7 @@
 
 from modelendpoint.api.reasons import Reason
 from modelendpoint.sniff import lenient_json
-from modelendpoint.sniff.conversation import Conversation, prompt_for
+from modelendpoint.sniff.conversation import Conversation
 from modelendpoint.sniff.deep import orders, prompts, trials
 from modelendpoint.sniff.deep.attempt import Attempt
 from modelendpoint.sniff.protocols import request_for
@@ -53,14 +53,13 @@ def _hides_the_answer(attempt: Attempt) -> bool:
 
 def _counts_the_prompt(session: Session, attempt: Attempt) -> bool:
     """Some gateways give no usage, or make one up that is the same for any prompt."""
-    _, first_reply = session.first_turn
-    return attempt.reply.usage.input_tokens > first_reply.usage.input_tokens > 0
+    return attempt.reply.usage.input_tokens > session.first_turn.reply.usage.input_tokens > 0
 
 
 def _least_count(session: Session, filler: str) -> float:
     """A route that counted few tokens for the first turn's size may do so here too."""
-    word, first_reply = session.first_turn
-    first_request = request_for(session.connection, Conversation([prompt_for(word)]))
+    _, first_reply, prompt, _ = session.first_turn
+    first_request = request_for(session.connection, Conversation([prompt]))
     tokens_per_char = first_reply.usage.input_tokens / len(lenient_json.dump(first_request.body))
     return WHOLE_SHARE * len(filler) * min(tokens_per_char, 1 / 4)
 

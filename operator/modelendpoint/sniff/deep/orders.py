@@ -85,6 +85,11 @@ EXACT = (
     _on_a_file(READ.name, "md"),
 )
 
+# For a periodic sniff: a little of each thing that parsers damage, and short enough to send every hour.
+SAMPLE = _on_a_file(
+    WRITE.name, "html", content='  <div class="note">\n    <p>Tom &amp; Ann paid 12 € and 9 €</p>\n  </div>\n'
+)
+
 # Each with the result that the harness would send back.
 ROUNDS = (
     (_on_a_file(WRITE.name, "txt", content="first draft"), "The file is written."),

@@ -6,7 +6,7 @@ and sending it again hides that. So every refusal counts here, also one that ano
 
 from modelendpoint.api.reasons import Reason
 from modelendpoint.sniff import asking
-from modelendpoint.sniff.conversation import Conversation, prompt_for
+from modelendpoint.sniff.conversation import Conversation
 from modelendpoint.sniff.deep import orders, sample, trials
 from modelendpoint.sniff.diagnosis.network import answered
 from modelendpoint.sniff.diagnosis.wordings import AFFINITY_FIX, Says, says
@@ -49,6 +49,6 @@ async def _sealed_round(session: Session) -> Conversation | None:
     """None if the model seals no reasoning. A replay keeps its system prompt, by which a gateway may route it."""
     if not session.evidence.sealed_round:
         await sample.sample_round(session)
-    word, first = session.first_turn
-    first_round = Conversation([prompt_for(word), first]) if first.has_sealed_reasoning else None
+    _, first, prompt, _ = session.first_turn
+    first_round = Conversation([prompt, first]) if first.has_sealed_reasoning else None
     return session.evidence.sealed_round or first_round

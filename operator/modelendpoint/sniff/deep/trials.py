@@ -95,7 +95,8 @@ async def carry_out(session: Session, new_order: NewOrder, effort: Effort) -> tu
         if is_right(last):
             session.suspicion = None
             return last.warnings
-    raise Failed(finding)
+    damage = typical.difference.around_first_change(session.connection.credentials) if typical.difference else None
+    raise Failed(replace(finding, damage=damage))
 
 
 def _typical(attempts: list[Attempt]) -> Attempt:

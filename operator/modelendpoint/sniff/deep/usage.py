@@ -21,7 +21,7 @@ USAGE_FIX = (
 
 
 async def usage(session: Session) -> str:
-    profile, (_, first) = profile_of(session.connection), session.first_turn
+    profile, first = profile_of(session.connection), session.first_turn.reply
     replies = [first, session.evidence.second_turn, *await _measured(session)]
     if flaw := next((reply.usage_flaw for reply in replies if reply.usage_flaw), ""):
         fix = "Upgrade the server or the gateway, so that it sends the usage as OpenAI's API does."

@@ -1,0 +1,60 @@
+"""Whether the server behind a route has changed, judging by its fingerprint and by its pods. No I/O."""
+
+from typing import NamedTuple
+
+from modelendpoint.api.server import Backends
+
+MOST_VALUES, MOST_TEMPLATES = 4, 32
+Fingerprint = dict[str, list[str]]
+
+
+class ReadyTemplates(NamedTuple):
+    """The pod templates of the ready pods behind a Service."""
+
+    service: str
+    digests: frozenset[str]
+
+
+class Rollout(NamedTuple):
+    backends: Backends | None
+    has_begun: bool = False
+    """Pods with a new template have become ready."""
+    has_replaced: bool = False
+    """After that, the last pod of some other template has left, so a sniff that met it does not count."""
+
+
+def compared(known: Fingerprint, seen: Fingerprint, *, learns: bool) -> tuple[Fingerprint, str]:
+    """The fingerprint to remember, and the words for what has changed.
+
+    A new value beside a known one is another replica's. Only a full sniff `learns` that, since it may be a new
+    version on its way in.
+    """
+    changed = [name for name, values in seen.items() if name in known and set(values).isdisjoint(known[name])]
+    words = "; ".join(f"{name}: {', '.join(known[name])} → {', '.join(seen[name])}" for name in changed)
+    kept = dict(known)
+    for name, values in seen.items():
+        if name in changed or name not in known:
+            kept[name] = values
+        elif learns:
+            kept[name] = list(dict.fromkeys([*known[name], *values]))[-MOST_VALUES:]
+    return kept, words
+
+
+def followed(known: Backends | None, ready: ReadyTemplates | None) -> Rollout:
+    """A template whose pods are gone stays known, so scaling to zero and back is no change."""
+    if ready is None or not ready.digests:
+        return Rollout(known)
+    now = set(sorted(ready.digests)[:MOST_TEMPLATES])
+    if known is None or known.service != ready.service:
+        return Rollout(Backends(service=ready.service, templates=sorted(now)))
+    old, arriving = set(known.templates), set(known.arriving or ())
+    if new := now - old - arriving:
+        old, arriving = old | arriving, new
+    if not arriving:
+        return Rollout(known)
+    has_replaced = not new and not now >= old | arriving
+    old, arriving = old & now, arriving & now
+    if not (old and arriving):
+        old, arriving = now, set()
+    backends = Backends(service=ready.service, templates=sorted(old), arriving=sorted(arriving) or None)
+    return Rollout(backends, has_begun=bool(new), has_replaced=has_replaced)
