@@ -20,4 +20,11 @@ def test_metrics_follow_an_endpoint(unattended):
         assert metric("modelendpoint_sniff_tokens_total", kind="input") == 14
         assert metric("modelendpoint_rollouts_total", kind="Deployment") == 1
         assert "modelendpoint_queue_depth " in operator.metrics_text()
+
+        own = {"namespace": tenant.namespace, "name": "main"}
+        assert metric("modelendpoint_endpoint_sniffs_total", **own, reason="ToolCallAsText") == 1
+        assert metric("modelendpoint_endpoint_sniff_tokens_total", **own, kind="input") == 14
+        tenant.api.http.delete(tenant.path("ModelEndpoint", "main"))
+        wait_for(lambda: tenant.namespace not in operator.metrics_text(), "the end of the endpoint's series")
+        assert metric("modelendpoint_sniff_tokens_total", kind="input") == 14
         assert "Traceback" not in operator.output()

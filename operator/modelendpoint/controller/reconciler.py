@@ -98,7 +98,7 @@ class Reconciler:
         if status.to_json() != old.to_json():
             stored = await self._kube.replace(f"{ENDPOINTS.path(*key)}/status", stored | {"status": status.to_json()})
             self._observer.wrote_status(key, stored)
-            metrics.count_sniffs(old, status)
+            metrics.count_sniffs(key, old, status)
             revisions = (each.verified.revision if each.verified else None for each in (old, status))
             await announce(self._kube, stored, old, status, await self._history.changes(key, status, *revisions))
         metrics.ENDPOINTS.set(key, status)

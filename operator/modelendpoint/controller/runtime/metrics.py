@@ -1,15 +1,17 @@
 """What Prometheus can see."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from prometheus_client import REGISTRY, Counter, Gauge, Histogram
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from modelendpoint.api.names import EndpointKey
 from modelendpoint.api.reasons import Reason
+from modelendpoint.api.report import Report
 from modelendpoint.api.status import Status
 from modelendpoint.kube.client import REQUEST_ERRORS
 
@@ -61,17 +63,28 @@ class EndpointCollector(Collector):
 
     def __init__(self) -> None:
         self._endpoints: dict[EndpointKey, _Figures] = {}
+        self._sniffs: dict[EndpointKey, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+        self._tokens: dict[EndpointKey, dict[str, int]] = defaultdict(lambda: defaultdict(int))
 
     def set(self, key: EndpointKey, status: Status) -> None:
         self._endpoints[key] = _figures(key, status)
 
+    def count_sniff(self, key: EndpointKey, report: Report) -> None:
+        self._sniffs[key][report.reason] += 1
+        for kind, tokens in _tokens_by_kind(report).items():
+            self._tokens[key][kind] += tokens
+
     def forget(self, key: EndpointKey) -> None:
         self._endpoints.pop(key, None)
+        self._sniffs.pop(key, None)
+        self._tokens.pop(key, None)
 
     def clear(self) -> None:
         self._endpoints.clear()
+        self._sniffs.clear()
+        self._tokens.clear()
 
-    def collect(self) -> Iterator[GaugeMetricFamily]:
+    def collect(self) -> Iterator[Metric]:
         labels = [*EndpointKey._fields, "type", "status", "reason"]
         conditions = GaugeMetricFamily("modelendpoint_condition", "An endpoint's conditions", labels=labels)
         for key, figures in self._endpoints.items():
@@ -84,19 +97,43 @@ class EndpointCollector(Collector):
                 if (value := figures.gauges[name]) is not None:
                     gauge.add_metric(key, value)
             yield gauge
+        yield _counter("modelendpoint_endpoint_sniffs", "An endpoint's sniffs that have ended", "reason", self._sniffs)
+        yield _counter("modelendpoint_endpoint_sniff_tokens", "An endpoint's sniff tokens", "kind", self._tokens)
+
+
+def _counter(name: str, meaning: str, label: str, counts: dict[EndpointKey, dict[str, int]]) -> Metric:
+    counter = CounterMetricFamily(name, meaning, labels=[*EndpointKey._fields, label])
+    for key, by_label in counts.items():
+        for value, count in by_label.items():
+            counter.add_metric([*key, value], count)
+    return counter
 
 
 ENDPOINTS = EndpointCollector()
 REGISTRY.register(ENDPOINTS)
 
 
-def count_sniffs(old: Status, new: Status) -> None:
+def count_sniffs(key: EndpointKey, old: Status, new: Status) -> None:
+    for report in _new_reports(old, new):
+        SNIFF_SECONDS.labels(report.reason).observe(report.seconds)
+        for kind, tokens in _tokens_by_kind(report).items():
+            SNIFF_TOKENS.labels(kind).inc(tokens)
+        ENDPOINTS.count_sniff(key, report)
+
+
+def _new_reports(old: Status, new: Status) -> Iterator[Report]:
     counted = {(track.revision, track.since, track.sniffs) for track in old.tracks}
     for track in new.tracks:
-        if (report := track.report) and (track.revision, track.since, track.sniffs) not in counted:
-            SNIFF_SECONDS.labels(report.reason).observe(report.seconds)
-            for field, tokens in report.usage:
-                SNIFF_TOKENS.labels(field.removesuffix("_tokens")).inc(max(0, tokens))
+        if track.report and (track.revision, track.since, track.sniffs) not in counted:
+            yield track.report
+    before, after = (status.gateway.sniff if status.gateway else None for status in (old, new))
+    if after and not (before and (before.subject, before.sniffs) == (after.subject, after.sniffs)):
+        yield after.report
+
+
+def _tokens_by_kind(report: Report) -> dict[str, int]:
+    """The figures are the server's, and a negative one must not make a counter fall."""
+    return {field.removesuffix("_tokens"): max(0, tokens) for field, tokens in report.usage}
 
 
 def report_error(log: logging.Logger, source: str, error: BaseException, **context: str) -> None:
