@@ -92,17 +92,26 @@ policy:
 
 metrics:
   serviceMonitor:
-    # Creates a ServiceMonitor for the Prometheus Operator.
+    # Creates a ServiceMonitor for the operator and a PodMonitor for the gateways. They need the Prometheus Operator.
     enabled: false
     # How often to scrape.
     interval: 30s
-    # Labels by which your Prometheus selects it.
+    # Labels by which your Prometheus selects them.
     labels: {}
   alerts:
     # Creates a PrometheusRule with alerts on endpoints and on the operator. It expects the ServiceMonitor's labels.
     enabled: false
     # Labels by which your Prometheus selects it.
     labels: {}
+  dashboard:
+    # Creates a ConfigMap with a Grafana dashboard, for Grafana's sidecar. It shows every release, so turn it on in one.
+    enabled: false
+    # The ConfigMap's namespace, for a sidecar that watches only its own. Empty: the release's.
+    namespace: ""
+    # Labels by which your sidecar selects it. They add to or replace `grafana_dashboard: "1"`.
+    labels: {}
+    # Its annotations, such as the one from which your sidecar takes the folder.
+    annotations: {}
 
 # Resources of each operator pod. The request fits 1,000 endpoints and as many workloads.
 resources:
