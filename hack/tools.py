@@ -38,8 +38,8 @@ PACKAGES = {
 
 
 def path(program: str) -> Path:
-    if program == "promtool":
-        return Path(shutil.which(program) or cached(program, "apt", _unpack_promtool) / "usr/bin/promtool")
+    if program in ("prometheus", "promtool"):
+        return Path(shutil.which(program) or cached("promtool", "apt", _unpack_prometheus) / "usr/bin" / program)
     specs = PACKAGES[program]
     prefix = cached(specs[-1].split()[0], " ".join(specs), lambda target: asyncio.run(_install(specs, target)))
     return prefix / "bin" / program
@@ -80,14 +80,16 @@ async def _install(specs: tuple[str, ...], prefix: Path) -> None:
     await rattler.install(records, prefix, cache_dir=CACHE / "packages", show_progress=sys.stderr.isatty())
 
 
-def _unpack_promtool(folder: Path) -> None:
+def _unpack_prometheus(folder: Path) -> None:
     """conda-forge lacks it. With package lists of its own, apt needs no root."""
     if not shutil.which("apt-get"):
-        raise FileNotFoundError("promtool is not on PATH: install your distribution's Prometheus package")
+        raise FileNotFoundError(
+            "prometheus and promtool must be on PATH: install your distribution's Prometheus package"
+        )
     with tempfile.TemporaryDirectory() as scratch:
         private = ["-qq", "-o", f"Dir::State::Lists={scratch}", "-o", f"Dir::Cache={scratch}"]
         subprocess.run(["apt-get", *private, "update"], check=True)
-        # Newer releases have moved it from `prometheus` to a package of its own.
+        # Newer releases have moved promtool from `prometheus` to a package of its own.
         subprocess.run(["apt-get", *private, "download", "~n^prometheus$ | ~n^promtool$"], cwd=scratch, check=True)
         for package in Path(scratch).glob("*.deb"):
             subprocess.run(["dpkg-deb", "--extract", package, folder], check=True)
