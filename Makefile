@@ -4,7 +4,7 @@ READY := .venv/.installed
 # A file's tests share their servers, so each file stays with one worker. Many tests wait, so two cores carry three.
 SIDE_BY_SIDE := --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
-.PHONY: help demo unit test floors lint e2e bench generate
+.PHONY: help demo unit test slow floors lint e2e bench generate
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "make %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -15,8 +15,11 @@ demo: $(READY) ## Run the operator against a real API server and a real model, o
 unit: $(READY) ## Run the tests that need no server
 	$(BIN)/pytest --unit --numprocesses auto --quiet $(ARGS)
 
-test: lint ## Lint, then run every test that needs no pods
-	$(BIN)/pytest --ignore tests/e2e $(SIDE_BY_SIDE) $(ARGS)
+test: lint ## Lint, then run the tests that need no pods
+	$(BIN)/pytest --ignore tests/e2e -m 'not slow' $(SIDE_BY_SIDE) $(ARGS)
+
+slow: $(READY) ## Run the further cases for real models and clients, which keep a CPU busy for long
+	$(BIN)/pytest --ignore tests/e2e -m slow --numprocesses 2 --dist loadfile $(ARGS)
 
 floors: $(READY) ## Test the lowest version of each dependency, under Python 3.13
 	$(BIN)/python -m hack.floors --unit --numprocesses auto --quiet

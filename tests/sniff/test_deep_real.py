@@ -19,6 +19,7 @@ def llama():
         yield server
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(1200)
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_granite_on_llama_cpp_passes_the_deep_checks(llama, protocol):
@@ -28,3 +29,11 @@ def test_granite_on_llama_cpp_passes_the_deep_checks(llama, protocol):
     assert verdict.ready, verdict
     assert {check.name for check in verdict.checks if check.passed} >= set(DEEP_CHECKS) - set(skip)
     assert verdict.first_token_seconds > 0 < verdict.tokens_per_second
+
+
+def test_granite_passes_a_periodic_sniff_and_shows_its_build(llama):
+    verdict = run_sniff(env_for(llama, CHAT), timeout=280, periodic=True, fingerprint=True)
+
+    assert (verdict.ready, verdict.sample_changed) == (True, None), verdict
+    assert (verdict.fingerprint["model"], verdict.fingerprint["window"]) == (["granite"], [str(llama.context_window)])
+    assert len(verdict.fingerprint["build"]) == 1

@@ -19,7 +19,7 @@ def periodic(server, script, **options):
 
 
 def has_sample(seen):
-    return "<div" in seen.last_words
+    return "<p>" in seen.last_words
 
 
 @pytest.mark.parametrize(("harness", "protocol"), CLIENTS)
@@ -38,13 +38,14 @@ def test_its_two_requests_keep_the_clients_fields_and_stay_under_12_kb(server, h
     "script",
     [
         damages(lambda text: "\n".join(line.lstrip() for line in text.split("\n"))),
+        damages(str.lstrip),
         damages(lambda text: text.replace("<", "&lt;")),
         damages(lambda text: text.replace("&amp;", "&")),
         damages(lambda text: text.encode().decode("latin-1")),
         where(has_sample, narrates),
         where(has_sample, lambda _: error(403, "Blocked")),
     ],
-    ids=["indentation", "markup", "an entity", "non-ASCII", "left as text", "a firewall"],
+    ids=["indentation", "leading space", "markup", "an entity", "non-ASCII", "left as text", "a firewall"],
 )
 def test_a_changed_sample_is_reported_and_is_no_refusal(server, script):
     verdict = periodic(server, script)

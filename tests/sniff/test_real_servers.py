@@ -9,7 +9,8 @@ import pytest
 from hack.gateways import claude_code_router, litellm_proxy, nginx, ollama_server, portkey, portkey_headers
 from hack.model import llama_server
 from tests.sniff.drivers import pi_env, run_pi, run_sniff
-from tests.sniff.wire import CHAT, MESSAGES, PROTOCOLS
+from tests.sniff.wire import CHAT, MESSAGES, PROTOCOLS, RESPONSES
+from tests.support.slow import slow_but
 
 pytestmark = pytest.mark.server
 
@@ -49,7 +50,7 @@ def llama_without_parser():
         yield server
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", slow_but(PROTOCOLS, CHAT))
 class TestLlamaCpp:
     def test_parser_on_with_a_window_that_is_too_small_and_one_that_fits(self, llama, protocol):
         """A listed difference: Pi ignores the window, and its short turn passes."""
@@ -76,12 +77,13 @@ def test_llama_cpp_with_a_doubled_v1(llama):
     judge(env_for(llama, MESSAGES, ANTHROPIC_BASE_URL=f"{llama.url}/v1"), "WrongPath", f"baseURL: {llama.url} ")
 
 
+@pytest.mark.slow
 def test_llama_cpp_passes_advisory_checks(llama):
     verdict = run_sniff(env_for(llama, CHAT), timeout=280, require=("damaged-history", "prompt-cache"))
     assert verdict.ready, verdict
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", slow_but(PROTOCOLS, RESPONSES))
 class TestOllama:
     @pytest.fixture(scope="class")
     @staticmethod
@@ -100,7 +102,7 @@ class TestOllama:
         judge(env_for(ollama, protocol, SH_MODEL="granit"), "ModelNotFound", "model: granite:latest")
 
 
-@pytest.mark.parametrize("protocol", [MESSAGES, CHAT])
+@pytest.mark.parametrize("protocol", slow_but([MESSAGES, CHAT], MESSAGES))
 class TestLiteLLM:
     @pytest.fixture(scope="class")
     @staticmethod
@@ -122,6 +124,7 @@ class TestLiteLLM:
     def test_parser_on(self, litellm, protocol):
         judge(env_for(litellm, protocol), "Verified")
 
+    @pytest.mark.slow
     def test_parser_off(self, litellm, protocol):
         judge(env_for(litellm, protocol, SH_MODEL="no-parser"), "ToolCallAsText")
 

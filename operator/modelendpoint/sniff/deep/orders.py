@@ -86,8 +86,11 @@ EXACT = (
 )
 
 # For a periodic sniff: a little of each thing that parsers damage, and short enough to send every hour.
+# A small model keeps the indentation of Python, and drops that of other text by itself.
 SAMPLE = _on_a_file(
-    WRITE.name, "html", content='  <div class="note">\n    <p>Tom &amp; Ann paid 12 € and 9 €</p>\n  </div>\n'
+    WRITE.name,
+    "py",
+    content="    def note(self):\n        page = '<p>Tom &amp; Ann pay 12 €</p>'\n        return page\n",
 )
 
 # Each with the result that the harness would send back.
