@@ -56,7 +56,7 @@ class Document(NamedTuple):
             if not _has(node.value, key):
                 break
             node = node.child(key)
-        return Problem(self.file, node.line, "".join(map(_segment, path)).lstrip("."), message, severity)
+        return Problem(self.file, node.line, dotted(path), message, severity)
 
     def doubts(self) -> list[Problem]:
         return limited(self.problem(path, doubt) for path, doubt in _doubts(self.root.place, ()))
@@ -93,6 +93,15 @@ def read(
         except Unreadable as error:
             problems.append(Problem(shown, error.line, "", str(error)))
     return documents, problems
+
+
+def read_embedded(shown: str, text: str) -> list[Document]:
+    """Another tool's file that is a value, such as a ConfigMap's. `shown` ends in its name. Raises Unreadable."""
+    return [Document(shown, root) for root in _parse_any(shown, text) if isinstance(root.value, dict)]
+
+
+def dotted(path: FieldPath) -> str:
+    return "".join(map(_segment, path)).lstrip(".")
 
 
 def _text_of(file: str) -> str:
