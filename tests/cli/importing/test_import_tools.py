@@ -2,37 +2,52 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 
-from tests.cli.running import CREDENTIAL, from_secret, hand_configured, run, run_json, write
+from tests.cli.importing.configs import (
+    INPUTS,
+    URL,
+    as_file,
+    bearer,
+    claude,
+    codex,
+    imported,
+    kagent,
+    litellm,
+    opencode,
+    pi,
+    unsaid,
+)
+from tests.cli.running import CREDENTIAL, from_secret, hand_configured, run_json, write
 from tests.cli.saving import WAYS_TO_SAVE
 
-INPUTS = Path(__file__).with_name("inputs")
-URL = "https://llm.example.com/v1"
 LIMITS = {"contextWindow": 65536, "maxTokens": 8192}
 PI_LIMITS = {"contextWindow": 128000, "maxTokens": 16384}
 CHAT = {"protocol": "openai-completions"}
-
-
-def bearer(secret, key="api-key"):
-    return {"auth": {"mode": "bearer"} | from_secret(secret, key)}
-
-
-def imported(file, *more, exits=0):
-    result = run("import -o json -f", file, *more, exits=exits)
-    printed = json.loads(result.stdout or '{"items": []}')
-    specs = {each["metadata"]["name"]: each["spec"] for each in printed.get("items", [printed])}
-    return specs, result.stderr
-
-
-def as_file(content):
-    return write("config.toml", content) if isinstance(content, str) else write("config.json", json.dumps(content))
+CLAUDE = {"harness": "claude-code", "protocol": "anthropic", "baseURL": "https://llm.example.com/anthropic"}
+VLLM = CHAT | {"baseURL": "http://vllm.llm.svc:8000/v1", "auth": {"mode": "none"}}
 
 
 # The endpoint, and what must be said of it.
 SAMPLES = {
+    "claude-1m-window.json": (
+        CLAUDE | {"model": "acme-large", "limits": {"contextWindow": 1_000_000}, **bearer("acme-large")},
+        ["[1m] is a window"],
+    ),
+    "claude-aliases-only.json": (
+        CLAUDE | {"model": "acme-large", "models": {"small": {"model": "acme-small"}}, **bearer("acme-large")},
+        ["ANTHROPIC_DEFAULT_SONNET_MODEL was taken"],
+    ),
+    "deployment-claude-code.yaml": (
+        CLAUDE | {"baseURL": "http://gateway.llm.svc:4000", "model": "acme-large", **bearer("gateway", "key")},
+        ["read as those of claude-code"],
+    ),
+    "litellm-in-configmap.yaml": (VLLM | {"model": "acme/coder"}, ["straight to each server"]),
+    "opencode-model-options.json": (
+        VLLM | {"harness": "opencode", "model": "coder", "extraBody": {"presence_penalty": 0.5}},
+        ["names no key"],
+    ),
     "claude-settings.json": (
         {"harness": "claude-code", "protocol": "anthropic", "baseURL": "https://gateway.example.com"}
         | {"model": "coder-32b", **bearer("coder-32b")},
@@ -79,8 +94,8 @@ def test_each_tools_file(name):
     specs, notes = imported(INPUTS / name)
     spec, says = SAMPLES[name]
     assert list(specs.values()) == [spec]
-    assert [words for words in says if words not in notes] == []
-    assert "not-a-real-token" not in notes
+    assert unsaid(notes, *says) == []
+    assert "not-a-real" not in notes
 
 
 @pytest.mark.parametrize("way", WAYS_TO_SAVE)
@@ -89,31 +104,6 @@ def test_each_way_of_saving_and_a_pipe_give_the_same(name, way):
     saved, expected = WAYS_TO_SAVE[way]((INPUTS / name).read_text()), run_json("import -f", INPUTS / name)
     assert run_json("import -f", write(name, saved)) == expected
     assert run_json("import -f -", stdin=saved) == expected
-
-
-def codex(provider, top=""):
-    return f'model = "m"\nmodel_provider = "p"\n{top}\n[model_providers.p]\nbase_url = "{URL}"\n{provider}\n'
-
-
-def opencode(npm="@ai-sdk/openai-compatible", **options):
-    return {"provider": {"p": {"npm": npm, "options": {"baseURL": URL} | options, "models": {"m": {}}}}}
-
-
-def litellm(model="hosted_vllm/m", **params):
-    return {"model_list": [{"model_name": "a", "litellm_params": {"model": model, "api_base": URL} | params}]}
-
-
-def claude(**env):
-    return {"env": {"ANTHROPIC_BASE_URL": "https://llm.invalid", "ANTHROPIC_MODEL": "m"} | env}
-
-
-def kagent(**spec):
-    identity = {"apiVersion": "kagent.dev/v1alpha2", "kind": "ModelConfig", "metadata": {"name": "a"}}
-    return identity | {"spec": {"model": "m", "apiKeySecret": "s", "apiKeySecretKey": "k"} | spec}
-
-
-def pi(name="p", **provider):
-    return {"providers": {name: {"models": [{"id": "m"}]} | provider}}
 
 
 @pytest.mark.parametrize(
@@ -171,7 +161,7 @@ def test_what_a_tool_takes_for_granted_is_written_out(content, part):
     [
         (codex('query_params = { v = "1" }', 'sandbox_mode = "x"'), ["query_params", "sandbox_mode"], 0),
         (litellm(rpm=5) | {"router_settings": {}}, ["rpm", "router_settings"], 0),
-        (claude(ANTHROPIC_DEFAULT_HAIKU_MODEL="small") | {"hooks": {}}, ["ANTHROPIC_DEFAULT_HAIKU_MODEL", "hooks"], 0),
+        (claude(ANTHROPIC_DEFAULT_OPUS_MODEL="large") | {"hooks": {}}, ["ANTHROPIC_DEFAULT_OPUS_MODEL", "hooks"], 0),
         (claude(CLAUDE_CODE_MAX_OUTPUT_TOKENS="32k"), ["CLAUDE_CODE_MAX_OUTPUT_TOKENS"], 0),
         (opencode(timeout=5), ["options.timeout", "names no key"], 0),
         (pi(baseUrl=URL, api="openai-completions"), ["no apiKey, so none is sent"], 0),
@@ -186,7 +176,7 @@ def test_what_a_tool_takes_for_granted_is_written_out(content, part):
 )
 def test_what_cannot_be_carried_over_is_named(content, said, exits):
     notes = imported(as_file(content), exits=exits)[1]
-    assert [words for words in said if words not in notes] == []
+    assert unsaid(notes, *said) == []
 
 
 @pytest.mark.parametrize(

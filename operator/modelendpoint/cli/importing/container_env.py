@@ -1,18 +1,23 @@
 """A container's env as its process sees it, but with a marker in place of each value that a Secret holds."""
 
+import copy
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Self
 
 from modelendpoint.api.base import Json
+from modelendpoint.api.credentials import is_credential
 from modelendpoint.api.spec import KeyRef
 from modelendpoint.cli.cluster.sources import Data, SourceKind
-from modelendpoint.cli.importing.draft import NotImportable
+from modelendpoint.cli.importing.refusals import NotImportable
 from modelendpoint.harness.entries import escape
 from modelendpoint.harness.resolve import resolve
 
 # Private-use characters, which pass through JSON and which no header may hold.
 _MARKER = re.compile("\ue000([^\ue000\ue001]*)\ue001")
 _UNKNOWN = "\ue000\ue001"
+# The ways in which the tools' files name a variable.
+_REFERENCE = re.compile(r"^os\.environ/(\w+)$|\{env:(\w+)\}|\$\{(\w+)\}|\$(\w+)")
 
 Known = Mapping[tuple[SourceKind, str], Data]
 """The objects that could be looked up. One that does not exist has no keys."""
@@ -32,6 +37,11 @@ def is_hidden(value: str) -> bool:
     return bool(_MARKER.search(value))
 
 
+def why_hidden(name: str, value: str) -> str:
+    source = "a source that is not in sight" if _UNKNOWN in value else "a Secret, whose values are never copied"
+    return f"{name} comes from {source}."
+
+
 def secret_in(value: str) -> KeyRef | None:
     """The Secret's key, if it is the whole value."""
     match = _MARKER.fullmatch(value)
@@ -40,36 +50,70 @@ def secret_in(value: str) -> KeyRef | None:
 
 
 class ContainerEnv:
-    def __init__(self, container: Json, known: Known, notes: list[str]) -> None:
-        self._known, self._notes = known, notes
+    """It records which variables were read, so that the others can be named. A look at `values` is no read."""
+
+    def __init__(self, container: Json, known: Known) -> None:
+        self.notes: list[str] = []
+        self.has_unseen_sources = False
+        self._known, self._read = known, set[str]()
         self._unseen_secrets: list[str] = []
         self._maybe_unset: set[str] = set()
         entries = [entry for source in container.get("envFrom") or [] for entry in self._entries_from(source)]
         entries += [flat for entry in container.get("env") or [] if (flat := self._flattened(entry))]
         self.values = resolve(entries, lambda ref: _UNKNOWN)
 
-    @property
-    def has_model_variables(self) -> bool:
-        return any(name.startswith(("SH_MODEL", "ANTHROPIC_")) for name in self.values)
+    @classmethod
+    def empty(cls) -> Self:
+        return cls({}, {})
+
+    def overlaid(self, values: Mapping[str, str]) -> Self:
+        """With the variables that a tool's file sets. Reads and notes count for both."""
+        both = copy.copy(self)
+        both.values = self.values | dict(values)
+        return both
+
+    def has(self, *prefixes: str) -> bool:
+        return any(name.startswith(prefixes) and value for name, value in self.values.items())
+
+    def first_set(self, *names: str) -> str | None:
+        return next((name for name in names if self.values.get(name)), None)
+
+    def unread(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if self.values.get(name) and name not in self._read]
 
     def get(self, name: str) -> str:
+        self._read.add(name)
         if name in self._maybe_unset:
             self._maybe_unset.remove(name)
-            self._notes.append(f"{name} is optional, and its Secret could not be seen. It was taken to be set.")
+            self.notes.append(f"{name} is optional, and its Secret could not be seen. It was taken to be set.")
         return self.values.get(name, "")
 
     def needed(self, name: str) -> str:
         """A variable that the harness cannot do without. If it is nowhere in sight, `envFrom` must bring it."""
         if name not in self.values and self._unseen_secrets:
-            self._notes.append(f"{name} was taken to be a key of the Secret {self._unseen_secrets[-1]}.")
+            self.notes.append(f"{name} was taken to be a key of the Secret {self._unseen_secrets[-1]}.")
             return _marker(self._unseen_secrets[-1], name)
         return self.get(name)
 
-    def visible(self, name: str, fix: str = "Write its value into the workload, or into a copy for -f.") -> str:
-        if is_hidden(value := self.values.get(name, "")):
-            source = "a Secret, whose values are never copied" if value != _UNKNOWN else "a source that is not in sight"
-            raise NotImportable(f"{name} comes from {source}. {fix}")
+    def visible(self, name: str) -> str:
+        if is_hidden(value := self.get(name)):
+            raise NotImportable(f"{why_hidden(name, value)} Write its value into the workload, or into a copy for -f.")
         return value
+
+    def filled(self, text: str) -> str:
+        """A URL or a model from a file, with the value of each variable that is in sight and is no credential."""
+
+        def value_of(reference: re.Match[str]) -> str:
+            name = next(filter(None, reference.groups()))
+            value = self.values.get(name)
+            return self.get(name) if value and not is_hidden(value) and not is_credential(name) else reference[0]
+
+        return _REFERENCE.sub(value_of, text)
+
+    def has_credential_in(self, text: str) -> bool:
+        """Whether the text repeats a credential that stands inline in a variable."""
+        variables = {name: value for name, value in self.values.items() if name != "SH_MODEL_AUTH" and len(value) > 5}
+        return any(is_credential(name) and value in text for name, value in variables.items())
 
     def _entries_from(self, source: Json) -> list[Json]:
         entries = []
@@ -77,7 +121,8 @@ class ContainerEnv:
             if not (name := (source.get(key) or {}).get("name")):
                 continue
             if (kind, name) not in self._known:
-                self._notes.append(f"envFrom names the {kind} {name}, which could not be seen. Pass it with -f.")
+                self.notes.append(f"envFrom names the {kind} {name}, which could not be seen. Pass it with -f.")
+                self.has_unseen_sources = True
                 self._unseen_secrets += [name] * (kind == "Secret" and not source.get("prefix"))
             for variable in self._known.get((kind, name), {}):
                 value = self._value_of(kind, name, variable) or ""

@@ -1,9 +1,8 @@
 """An endpoint that is being imported, with the notes for its author."""
 
 import re
-import shlex
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,25 +12,31 @@ from modelendpoint.api import names
 from modelendpoint.api.base import Json
 from modelendpoint.api.credentials import is_credential
 from modelendpoint.api.harnesses import DEFAULT_HARNESS
-from modelendpoint.api.rules import variable_suffix
+from modelendpoint.api.rules import HARNESS_FIELDS, variable_suffix
 from modelendpoint.api.spec import KeyRef, Limits, ModelEndpoint
+from modelendpoint.cli.files.documents import dotted
+from modelendpoint.cli.importing.container_env import ContainerEnv, is_hidden, secret_in
+from modelendpoint.cli.importing.refusals import NotImportable
 from modelendpoint.cli.validating.advice import summary
 from modelendpoint.cli.validating.warnings import warning_lines
+from modelendpoint.harness.base import PLACEHOLDER_KEY
 
+URL, MODEL = "URL", "model"
 KEY_PREFIX = re.compile(r"(?i)^\s*(bearer|basic|token) |\bsk-")
 # A known key prefix, a long run of letters and digits, or a UUID.
 _CREDENTIAL_VALUE = re.compile(KEY_PREFIX.pattern + r"|(?=[a-z]{0,15}\d)[a-z\d]{16}|(-[\da-f]{4}){3}-")
-_PLACEHOLDER = re.compile(r"\$\{?[A-Za-z_]\w*\}?|\{(?:env:|file:)?[\w./~-]+\}|^os\.environ/\w+")
+PLACEHOLDER = re.compile(r"\$[{(]?[A-Za-z_]\w*[})]?|\{(?:env:|file:)?[\w./~-]+\}|^os\.environ/\w+")
+# It asks Claude Code for a window of a million tokens, and is no part of the id that the server knows.
+WINDOW_SUFFIX = re.compile(r"(?i)\[1m\]$")
+# What OpenCode and LiteLLM replace in a request's fields, and an endpoint would send as it stands.
+_EXPANDED = re.compile(r"\{(env|file):|^os\.environ/")
+_USERINFO = re.compile("//[^/]*@")
 _LOOPBACK = re.compile(r"//(localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0)(:|/|$)")
 
 
-class NotImportable(Exception):
-    """No endpoint can be made. The message names the cause and the fix, and no value."""
-
-
-class Skipped(NamedTuple):
-    what: str
-    why: str
+class Role(NamedTuple):
+    model: str
+    limits: dict[str, int]
 
 
 @dataclass
@@ -54,10 +59,37 @@ class Draft:
     harness: str = DEFAULT_HARNESS
     provider: str = ""
     """For one from another tool's file, the name under which it stands there."""
+    source: str = ""
+    """The file, the ConfigMap's key or the workload that it comes from."""
+    roles: dict[str, Role] = field(default_factory=dict)
+    missing: dict[str, str] = field(default_factory=dict)
+    """Why it has no URL or no model. A flag may yet give them."""
+    env: ContainerEnv = field(default_factory=ContainerEnv.empty, compare=False)
+    """The client's variables, as far as they are known."""
+
+    @property
+    def secret_refs(self) -> list[KeyRef]:
+        return [ref for ref in (self.token, *self.headers.values()) if isinstance(ref, KeyRef)]
 
     def set_limits(self, context_window: int | None, max_tokens: int | None) -> None:
-        limits = {"contextWindow": context_window, "maxTokens": max_tokens}
-        self.limits = {name: tokens for name, tokens in limits.items() if tokens is not None}
+        self.limits = _limits(context_window, max_tokens)
+
+    def add_role(self, role: str, model: str, context_window: int | None = None, max_tokens: int | None = None) -> None:
+        if is_hidden(model) or PLACEHOLDER.search(model):
+            self.notes.append(f"The {role} model is not carried over, as its id is not in sight. Set models.{role}.")
+        else:
+            self.roles[role] = Role(model, _limits(context_window, max_tokens))
+
+    def add_body(self, body: Json, where: str) -> None:
+        for key, value in body.items():
+            name = f"{dotted((key,))} in {where}"
+            if key in HARNESS_FIELDS:
+                self.notes.append(f"{name} is not carried over: the harness sets that field.")
+            elif any(self.is_private(*each) or _EXPANDED.search(each[1]) for each in _texts(key, value)):
+                cause = "it may hold a credential or a variable. If it does not, add it to extraBody"
+                self.notes.append(f"{name} is not carried over: {cause}.")
+            else:
+                self.more.setdefault("extraBody", {})[key] = value
 
     def has_header(self, lower_name: str) -> bool:
         return lower_name in map(str.lower, self.headers)
@@ -66,7 +98,9 @@ class Draft:
         self, name: str, value: str, variable: str | None = None, *, computed: bool = False, purpose: str = ""
     ) -> None:
         """A value that comes from a `variable`, is `computed` or may be a credential becomes a reference."""
-        if variable or computed or may_be_credential(name, value):
+        if ref := secret_in(self._value_of(variable) or value):
+            self.headers[name] = ref
+        elif variable or computed or self.is_private(name, value):
             purpose = purpose or name
             if variable_suffix(purpose) == "API_KEY":  # The token has that key.
                 purpose = f"header-{purpose}"
@@ -75,8 +109,11 @@ class Draft:
             self.headers[name] = value
 
     def add_key(self, variable: str | None, meaning: str, header: str | None = None) -> None:
-        usual = _as_variable(f"{self.secret_name}-api-key")
-        self.use_key(self.new_secret("api-key", meaning, variable if _is_variable(variable) else usual), header)
+        """If the client has the variable from a Secret, that reference is kept."""
+        value = self._value_of(variable)
+        if value != PLACEHOLDER_KEY:
+            source = variable if _is_variable(variable) else _as_variable(f"{self.secret_name}-api-key")
+            self.use_key(secret_in(value) or self.new_secret("api-key", meaning, source), header)
 
     def use_key(self, ref: KeyRef, header: str | None) -> None:
         """Without a header, the key is a bearer token."""
@@ -92,10 +129,18 @@ class Draft:
         self.notes.append(f"A credential is not copied. Set ${self.new_keys[key]} to {meaning}.")
         return KeyRef(name=self.secret_name, key=key)
 
+    def rename_secret(self, name: str) -> None:
+        renamed = {KeyRef(name=self.secret_name, key=key): KeyRef(name=name, key=key) for key in self.new_keys}
+        self.token = self.token and renamed.get(self.token, self.token)
+        self.headers = {key: it if isinstance(it, str) else renamed.get(it, it) for key, it in self.headers.items()}
+        self.secret_name = name
+
     def finish(self) -> Json:
         """The manifest. Raises NotImportable."""
-        if self.provider:
-            self._check_complete()
+        if gaps := [*self._gaps(URL, self.base_url, "--base-url"), *self._gaps(MODEL, self.model, "--model")]:
+            raise NotImportable(" ".join(gaps))
+        main = self._without_suffix(Role(self.model, self.limits))
+        limits = self._fitting(main.limits, "maxTokens")
         secret_headers = any(isinstance(value, KeyRef) for value in self.headers.values())
         auth: Json = {"mode": "custom-header" if secret_headers else "none"}
         if self.token:
@@ -104,9 +149,10 @@ class Draft:
             name: {"secretKeyRef": value.to_json()} if isinstance(value, KeyRef) else {"value": value}
             for name, value in self.headers.items()
         }
-        optional = {"headers": headers, "limits": self._fitting_limits(), **self.more}
+        optional = {"headers": headers, "limits": limits, **self.more}
         spec: Json = {"harness": self.harness} if self.harness != DEFAULT_HARNESS else {}
-        spec |= {"protocol": self.protocol, "baseURL": self.base_url, "model": self.model, "auth": auth}
+        spec |= {"protocol": self.protocol, "baseURL": self.base_url, "model": main.model}
+        spec |= ({"models": models} if (models := self._models(main.model, limits)) else {}) | {"auth": auth}
         manifest = {
             "apiVersion": names.API_VERSION,
             "kind": names.KIND,
@@ -123,53 +169,63 @@ class Draft:
             self.notes.append("In a pod, localhost is the pod itself: set baseURL to an address that pods can reach.")
         return manifest
 
-    def _check_complete(self) -> None:
-        """We never read a variable for it: it would be this shell's, and may hold a credential."""
-        for what, value, flag in (("URL", self.base_url, "--base-url"), ("model", self.model, "--model")):
-            if not value:
-                raise NotImportable(f"It names no {what}. Pass one with {flag}.")
-            if placeholder := _PLACEHOLDER.search(value):
-                cause = (
-                    f"Its {what} takes {placeholder[0][:80]} from outside the file, and an endpoint holds only text."
-                )
-                raise NotImportable(f"{cause} Pass the whole {what} with {flag}.")
+    def _value_of(self, variable: str | None) -> str:
+        return self.env.needed(variable) if variable and _is_variable(variable) else ""
 
-    def _fitting_limits(self) -> dict[str, int]:
-        limits = Limits().to_json() | self.limits
+    def _gaps(self, what: str, value: str, flag: str) -> Iterator[str]:
+        """We never read a variable of this shell for it: it may hold a credential."""
+        if not value:
+            yield f"{self.missing.get(what, f'It names no {what}.')} Pass it with {flag}."
+        elif is_hidden(value):
+            yield f"Its {what} takes a value from a Secret, which is never copied. Pass it with {flag}."
+        # In a password, a $ is no variable, and what follows it must not be printed.
+        elif placeholder := PLACEHOLDER.search(_USERINFO.sub("//", value)):
+            is_file = placeholder[0].startswith("{file:")
+            source = "another file" if is_file else "a variable that is not set, or not in sight"
+            yield f"Its {what} takes {placeholder[0][:80]} from {source}. Pass the whole {what} with {flag}."
+
+    def is_private(self, name: str, value: str) -> bool:
+        return is_hidden(value) or may_be_credential(name, value) or self.env.has_credential_in(value)
+
+    def _without_suffix(self, role: Role) -> Role:
+        """A window that is stated wins over the suffix."""
+        if (model := WINDOW_SUFFIX.sub("", role.model)) == role.model:
+            return role
+        limits = {"contextWindow": 1_000_000} | role.limits
+        window = limits["contextWindow"]
+        self.notes.append(f"[1m] is a window, and no part of the id {model}. Its contextWindow is {window}.")
+        return Role(model, limits)
+
+    def _models(self, main_model: str, main_limits: dict[str, int]) -> Json:
+        models = {}
+        for name, role in self.roles.items():
+            model, own = self._without_suffix(role)
+            limits = self._fitting(main_limits | own, f"maxTokens of models.{name}")
+            if (model, limits) != (main_model, main_limits):
+                models[name] = {"model": model} | ({"limits": limits} if limits != main_limits else {})
+        return models
+
+    def _fitting(self, stated: dict[str, int], what: str) -> dict[str, int]:
+        limits = Limits().to_json() | stated
         if limits["maxTokens"] < limits["contextWindow"]:
-            return self.limits
+            return stated
         fitting = limits["contextWindow"] // 4
-        self.notes.append(f"maxTokens must be below contextWindow, so {limits['maxTokens']} became {fitting}.")
+        self.notes.append(f"{what} must be below contextWindow, so {limits['maxTokens']} became {fitting}.")
         return limits | {"maxTokens": fitting}
 
 
-def manifests_of(results: list[Draft | Skipped], notes: list[str]) -> list[Json]:
-    manifests, taken = [], set[tuple[str | None, str]]()
-    secrets: dict[tuple[str | None, str], dict[str, str]] = {}
-    for result in results:
-        if isinstance(result, Skipped):
-            notes.append(f"{result.what}: Not imported. {result.why}")
-            continue
-        stem, number = result.name[:59].rstrip("-."), 1
-        while (result.namespace, result.name) in taken:
-            result.name = f"{stem}-{(number := number + 1)}"
-        try:
-            manifests.append(result.finish())
-        except NotImportable as error:
-            notes.append(f"{result.name}: Not imported. {error}")
-            continue
-        taken.add((result.namespace, result.name))
-        notes += [f"{result.name}: {line}" for line in dict.fromkeys(result.notes)]
-        secrets.setdefault((result.namespace, result.secret_name), {}).update(result.new_keys)
-    if commands := [_secret_command(*secret, keys) for secret, keys in secrets.items() if keys]:
-        notes.append("\n  ".join([f"Then create the {'Secrets' if commands[1:] else 'Secret'}:", *commands]))
-    return manifests
+def _limits(context_window: int | None, max_tokens: int | None) -> dict[str, int]:
+    limits = {"contextWindow": context_window, "maxTokens": max_tokens}
+    return {name: tokens for name, tokens in limits.items() if tokens is not None}
 
 
-def _secret_command(namespace: str | None, name: str, keys: dict[str, str]) -> str:
-    """It stops at a variable that is not set, and so makes no empty key."""
-    words = ["kubectl", "create", "secret", "generic", name, *(["-n", namespace] if namespace else [])]
-    return " ".join([shlex.join(words), *(f'--from-literal={key}="${{{name}:?}}"' for key, name in keys.items())])
+def _texts(key: str, value: object) -> Iterator[tuple[str, str]]:
+    """Each string in a JSON value, after the nearest key."""
+    if isinstance(value, str):
+        yield key, value
+    elif isinstance(value, dict | list):
+        for inner, item in value.items() if isinstance(value, dict) else ((key, item) for item in value):
+            yield from _texts(inner, item)
 
 
 def may_be_credential(name: str, value: str) -> bool:

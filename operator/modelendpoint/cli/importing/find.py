@@ -1,84 +1,146 @@
-"""The workloads to import, in files or in the cluster, with the Secrets and ConfigMaps that they name."""
+"""What there is to import, in files or in the cluster, with the Secrets and ConfigMaps that it names."""
 
+from collections.abc import Iterator
 from http import HTTPStatus
-from typing import NamedTuple
 
 from modelendpoint.api.base import Json
 from modelendpoint.cli.cluster.client import open_cluster
-from modelendpoint.cli.cluster.sources import data_in_cluster, data_in_files
+from modelendpoint.cli.cluster.sources import Data, data_in_cluster, data_in_files
 from modelendpoint.cli.cluster.workload_ref import WorkloadRef
 from modelendpoint.cli.cluster.workloads import get_workload
 from modelendpoint.cli.files.documents import Document
-from modelendpoint.cli.importing.container_env import ContainerEnv, Known, sources_of
-from modelendpoint.cli.importing.draft import Draft, NotImportable, Skipped, object_name
-from modelendpoint.cli.importing.moca import fill
-from modelendpoint.cli.terminal.errors import Declined
+from modelendpoint.cli.importing import config_maps, formats
+from modelendpoint.cli.importing.container_env import ContainerEnv, sources_of
+from modelendpoint.cli.importing.draft import Draft
+from modelendpoint.cli.importing.entry import Context
+from modelendpoint.cli.importing.refusals import Skipped
+from modelendpoint.cli.importing.workload import Found, Given, Workload, found_in, objects_named_by
+from modelendpoint.cli.terminal.endpoint_ref import EndpointRef
+from modelendpoint.cli.terminal.errors import Declined, Failure
 from modelendpoint.cli.terminal.options import Access
 from modelendpoint.cli.validating.shape import shape_problems
 from modelendpoint.kube.client import ApiError
-from modelendpoint.projection.containers import Obstacle, choose_containers
-from modelendpoint.projection.kinds import containers_of, kind_of, name_of, template_of
+from modelendpoint.projection.kinds import containers_of, kind_of, template_of
 
 
-class Given(NamedTuple):
-    """What the command's flags have given."""
-
-    namespace: str | None
-    container: str | None
-    base_url: str
-    model: str
-
-
-def in_files(documents: list[Document], named: WorkloadRef | None, given: Given) -> list[Draft | Skipped]:
-    results = []
-    for document in documents:
-        kind = kind_of(document.value)
-        if not kind or named not in (None, ref := WorkloadRef(kind, str(document.get("metadata", "name")))):
-            continue
-        if problems := shape_problems(document, kind) or document.doubts():
-            raise Declined("\n".join([f"{ref} is not valid.", *map(str, problems)]))
-        namespace, containers = document.get("metadata", "namespace"), containers_of(template_of(kind, document.value))
-        sources = sources_of(containers)
-        known = {each: data for each in sources if (data := data_in_files(documents, *each, namespace)) is not None}
-        if named or given.model or any(_has_model_variables(container, known) for container in containers):
-            results.append(_draft(ref, document.value, known, given))
-    return results
-
-
-async def in_cluster(access: Access, ref: WorkloadRef, given: Given) -> Draft | Skipped:
+async def in_cluster(access: Access, named: str, given: Given) -> list[Found]:
+    if name := config_maps.name_in(named):
+        async with open_cluster(access) as kube:
+            data = await data_in_cluster(kube, "ConfigMap", name)
+        if data is None:
+            raise Failure(f"There is no ConfigMap {name} in namespace {kube.namespace}. Check the name and -n.")
+        if not (found := _in_config_map(name, kube.namespace, data, given, as_env=True)).results:
+            raise Declined(f"No key of {named} is a model variable or the config of a tool that import reads.")
+        return [found]
+    ref, known = WorkloadRef.parse(named), {}
     async with open_cluster(access) as kube:
-        workload, known = await get_workload(kube, ref), {}
-        for source in sources_of(containers_of(template_of(ref.kind, workload))):
+        manifest = await get_workload(kube, ref)
+        for source in objects_named_by(template := template_of(ref.kind, manifest)):
             try:
                 known[source] = await data_in_cluster(kube, *source) or {}
             except ApiError as error:
                 if error.status != HTTPStatus.FORBIDDEN:
                     raise
-    return _draft(ref, workload, known, given)
+    return [found_in(Workload(str(ref), manifest, template, known), given)]
 
 
-def _draft(ref: WorkloadRef, workload: Json, known: Known, given: Given) -> Draft | Skipped:
-    template, name = template_of(ref.kind, workload), object_name(ref.name)
-    namespace = given.namespace or workload["metadata"].get("namespace")
-    draft = Draft(name, namespace, f"{name}-model", base_url=given.base_url, model=given.model)
-    try:
-        container = _harness_container(workload, template, known, given.container)
-        fill(draft, ContainerEnv(container, known, draft.notes), template["spec"], container)
-    except NotImportable as error:
-        return Skipped(str(ref), " ".join([str(error), *(note for note in draft.notes if "envFrom" in note)]))
-    return draft
+def in_files(documents: list[Document], files: str, named: str | None, given: Given) -> list[Found]:
+    """`files` names them in a message."""
+    workloads, faults = _workloads(documents)
+    if faults and not named:
+        raise Declined(next(iter(faults.values())))
+    found = _all_in(documents, workloads, given)
+    if not named:
+        # A workload that shows no route may have one in a source that is out of sight.
+        found = found or [found_in(it, given) for it in workloads if given.has_model or it.has_unseen_env]
+        if not found:
+            raise _nothing(documents, files, "workload with model variables, and no list of models,", [])
+        return _without_repeats(found)
+    matches = [it._replace(results=[each for each in it.results if named.lower() in _names_of(each)]) for it in found]
+    chosen = [it for it in matches if it.results]
+    if not chosen and (name := config_maps.name_in(named)):
+        chosen = [it for it in found if config_maps.label(name) in it.origins]
+    elif not chosen and (workloads or faults):
+        if (label := str(WorkloadRef.parse(named))) in faults:
+            raise Declined(faults[label])
+        chosen = [found_in(it, given) for it in workloads if it.label == label]
+    if not chosen:
+        raise _nothing(documents, files, named, found)
+    return _without_repeats(chosen)
 
 
-def _harness_container(workload: Json, template: Json, known: Known, named: str | None) -> Json:
-    containers = containers_of(template)
-    chosen = [named] if named else choose_containers(workload, template)
-    if isinstance(chosen, Obstacle):
-        chosen = [name_of(container) for container in containers if _has_model_variables(container, known)]
-    candidates = [container for container in containers if name_of(container) in chosen]
-    if len(candidates) != 1:
-        raise NotImportable(f"Name the harness's container with --container: {', '.join(map(name_of, containers))}.")
-    return candidates[0]
+def _workloads(documents: list[Document]) -> tuple[list[Workload], dict[str, str]]:
+    """The valid ones, and what is wrong with each of the others."""
+    workloads, faults = [], {}
+    for document in documents:
+        if not (kind := kind_of(document.value)):
+            continue
+        label = str(WorkloadRef(kind, str(document.get("metadata", "name"))))
+        if problems := shape_problems(document, kind) or document.doubts():
+            faults[label] = "\n".join([f"{label} is not valid.", *map(str, problems)])
+            continue
+        namespace, template = document.get("metadata", "namespace"), template_of(kind, document.value)
+        sources = objects_named_by(template)
+        known = {each: data for each in sources if (data := data_in_files(documents, *each, namespace)) is not None}
+        workloads.append(Workload(label, document.value, template, known))
+    return workloads, faults
 
 
-def _has_model_variables(container: Json, known: Known) -> bool:
-    return ContainerEnv(container, known, []).has_model_variables
+def _all_in(documents: list[Document], workloads: list[Workload], given: Given) -> list[Found]:
+    by_workload = [(it, found_in(it, given)) for it in workloads if it.has_route]
+    found = [each for _, each in by_workload]
+    for document in documents:
+        if reader := formats.reader_of_file(document):
+            context = Context(given.namespace, ContainerEnv.empty(), [])
+            found.append(Found([], formats.results_of(reader, document, context), context.notes))
+        elif document.get("kind") == "ConfigMap" and isinstance(data := document.get("data"), dict):
+            name, namespace = str(document.get("metadata", "name")), document.get("metadata", "namespace")
+            near = [(it, each) for it, each in by_workload if _share_namespace(it.manifest, document.value)]
+            if not any(config_maps.label(name) in each.origins for _, each in near):
+                is_used = any(("ConfigMap", name) in sources_of(containers_of(it.template)) for it, _ in near)
+                texts = {key: value for key, value in data.items() if isinstance(value, str)}
+                found.append(_in_config_map(name, namespace and str(namespace), texts, given, as_env=not is_used))
+    return [it for it in found if it.results]
+
+
+def _share_namespace(*manifests: Json) -> bool:
+    """A manifest without a namespace may be applied to any."""
+    metadata = (it["metadata"] for it in manifests if isinstance(it.get("metadata"), dict))
+    return len({str(it["namespace"]) for it in metadata if it.get("namespace")}) < 2
+
+
+def _in_config_map(name: str, namespace: str | None, data: Data, given: Given, *, as_env: bool) -> Found:
+    """With `as_env`, keys that are model variables are read as a container with envFrom would get them."""
+    context = Context(given.namespace or namespace or None, ContainerEnv.empty(), [])
+    label, results = config_maps.label(name), config_maps.results_of(name, data, context)
+    if as_env and not results:
+        container = {"envFrom": [{"configMapRef": {"name": name}}]}
+        pod = {"metadata": {"name": name, "namespace": namespace}, "spec": {"containers": [container]}}
+        if (workload := Workload(label, pod, pod, {("ConfigMap", name): data})).has_route:
+            return found_in(workload, given._replace(container=None))
+    return Found([label], results, context.notes)
+
+
+def _without_repeats(found: list[Found]) -> list[Found]:
+    """Several workloads may mount one config."""
+    kept: list[Found] = []
+    for each in found:
+        earlier = [result for it in kept if set(it.origins) & set(each.origins) for result in it.results]
+        kept.append(each._replace(results=[result for result in each.results if result not in earlier]))
+    return kept
+
+
+def _names_of(result: Draft | Skipped) -> Iterator[str]:
+    if isinstance(result, Skipped):
+        yield result.what.lower()
+    elif result.provider:
+        qualified = str(EndpointRef(result.namespace, result.name))
+        yield from map(str.lower, (result.name, qualified, result.provider, f"{result.provider}/{result.model}"))
+
+
+def _nothing(documents: list[Document], files: str, sought: str, found: list[Found]) -> Declined:
+    choices = ", ".join(each.name for it in found for each in it.results if isinstance(each, Draft) and each.provider)
+    fix = f"Choose from: {choices}." if choices else "Check the file and the name."
+    if not choices and any(document.get("kind") == "Secret" for document in documents):
+        fix += " A config inside a Secret is not read: save it as a file, and pass that."
+    return Declined(f"There is no {sought} in {files}. {fix}")

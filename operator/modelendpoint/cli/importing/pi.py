@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
+from modelendpoint.api.base import Json
 from modelendpoint.cli.files.documents import Document
-from modelendpoint.cli.importing.draft import Draft, Skipped, object_name
-from modelendpoint.cli.importing.entry import FileModel, not_carried, validated
-from modelendpoint.cli.importing.providers import BUILT_IN, BuiltIn
+from modelendpoint.cli.importing.draft import WINDOW_SUFFIX, Draft, object_name
+from modelendpoint.cli.importing.entry import Context, FileModel, not_carried, validated
+from modelendpoint.cli.importing.providers import BUILT_IN, LOGINS, BuiltIn
+from modelendpoint.cli.importing.refusals import Skipped, expiring, may_expire
 from modelendpoint.harness.moca import PROTOCOLS
 
 # Pi reads `$NAME` and `${NAME}` from env, and `$$` and `$!` as the second character. `NAME` alone is its old form.
@@ -21,7 +23,7 @@ class _PiModel(FileModel):
     api: str | None = None
     base_url: str | None = None
     headers: dict[str, str] = Field(default_factory=dict)
-    context_window: int = Field(128000, strict=True)
+    context_window: int | None = Field(None, strict=True)
     max_tokens: int = Field(16384, strict=True)
 
 
@@ -35,13 +37,19 @@ class _PiProvider(FileModel):
 
 
 class _PiFile(FileModel):
-    providers: dict[str, _PiProvider]
+    providers: dict[str, _PiProvider] = Field(default_factory=dict)
 
 
-def drafts_of(document: Document, namespace: str | None, notes: list[str]) -> list[Draft | Skipped]:
+def is_its_file(top: Json) -> bool:
+    providers = top["providers"].values() if isinstance(top.get("providers"), dict) else ()
+    return any(isinstance(it, dict) and it.keys() & {"baseUrl", "models"} for it in providers)
+
+
+def drafts_of(document: Document, context: Context) -> list[Draft | Skipped]:
     file = validated(document, _PiFile, "The list of models")
-    notes += not_carried(file.unknown_fields())
-    return [draft for name, provider in file.providers.items() for draft in _drafts(name, provider, namespace)]
+    results = [draft for name, provider in file.providers.items() for draft in _drafts(name, provider, context)]
+    context.notes.extend(not_carried(file.unread()))
+    return results
 
 
 def variable_in(value: str) -> str | None:
@@ -50,25 +58,27 @@ def variable_in(value: str) -> str | None:
     return match and (match[2] or match[3])
 
 
-def _drafts(name: str, provider: _PiProvider, namespace: str | None) -> Iterator[Draft | Skipped]:
+def _drafts(name: str, provider: _PiProvider, context: Context) -> Iterator[Draft | Skipped]:
     if not provider.models:
         yield Skipped(name, "It lists no models, and only changes Pi's built-in ones. List those that you use.")
     known = BUILT_IN.get(name, BuiltIn("", protocol=""))
     for model in provider.models:
-        draft = Draft(object_name(f"{name}-{model.id}"), namespace, object_name(name), model=model.id, provider=name)
+        draft = Draft(object_name(f"{name}-{model.id}"), context.namespace, object_name(name), provider=name)
+        draft.env, draft.model = context.env, context.env.filled(model.id)
         api = model.api or provider.api
         if (api or known.protocol) not in PROTOCOLS:
             yield Skipped(draft.name, _why_no_api(name, api))
             continue
         draft.protocol = PROTOCOLS[api or known.protocol]
-        draft.base_url = model.base_url or provider.base_url or known.base_url
-        draft.set_limits(model.context_window, model.max_tokens)
+        draft.base_url = context.env.filled(model.base_url or provider.base_url or known.base_url)
+        usual_window = None if WINDOW_SUFFIX.search(draft.model) else 128000
+        draft.set_limits(model.context_window or usual_window, model.max_tokens)
         for header, value in provider.headers.items():
             _add_header(draft, header, value, header)
         for header, value in model.headers.items():
             _add_header(draft, header, value, f"{object_name(model.id)}-{header}")
         _add_key(draft, provider, known)
-        draft.notes += not_carried(provider.unknown_fields() + model.unknown_fields())
+        draft.notes += not_carried(provider.unread() + model.unread())
         yield draft
 
 
@@ -76,6 +86,8 @@ def _why_no_api(provider: str, api: str | None) -> str:
     spoken = "anthropic-messages, openai-completions or openai-responses"
     if api:
         return f"Its api is not {spoken}."
+    if provider in LOGINS:
+        return expiring(f"a login to {provider}")
     if provider in BUILT_IN:
         return f"It inherits the API of Pi's built-in {provider}, which is not {spoken}. Set api and baseUrl."
     return f"It names no api. Set api to {spoken}."
@@ -92,6 +104,7 @@ def _add_key(draft: Draft, provider: _PiProvider, known: BuiltIn) -> None:
         variable = variable_in(key) or (key if _OLD_REFERENCE.fullmatch(key) else None)
         meaning = "what its command prints" if key.startswith("!") else "its apiKey"
         draft.add_key(variable, meaning, header)
+        draft.notes += [may_expire("the command in apiKey")] * key.startswith("!")
     elif known.key_variable:
         draft.add_key(known.key_variable, "the key that Pi takes from there, or from its login", header)
     else:

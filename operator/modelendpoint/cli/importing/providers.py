@@ -12,6 +12,9 @@ class BuiltIn(NamedTuple):
     """Empty for an API that no harness of ours speaks."""
 
 
+# Their key is a login's token, which the tool renews. By Pi's, OpenCode's and LiteLLM's names.
+LOGINS = ("github-copilot", "github_copilot", "openai-codex", "chatgpt")
+
 # By Pi's names, with the API that Pi uses.
 BUILT_IN = {
     "amazon-bedrock": BuiltIn("AWS_BEARER_TOKEN_BEDROCK", protocol=""),
