@@ -27,7 +27,8 @@ async def sampled_call(session: Session) -> str:
     change = _change_in(first)
     if change and not (first and first.difference and first.difference.signature):
         session.client.meter.retries += 1
-        change = _change_in(await _give_sample(session))  # A model's slip seldom comes twice.
+        second = await _give_sample(session)
+        change = "" if _are_slips(first, second) else _change_in(second)
     session.evidence.sample_changed = change
     return "; ".join(filter(None, [warnings, change and f"the sample did not arrive as sent: {change.rstrip('.')}"]))
 
@@ -49,6 +50,13 @@ def _carries_the_order(attempt: Attempt) -> bool:
     order, reply = attempt.order, attempt.reply
     ordered = (call for call in reply.calls if call.name == order.tool and order.mark in call.text)
     return not (reply.broken or reply.ran_on) and any(map(is_runnable, ordered))
+
+
+def _are_slips(first: Attempt | None, second: Attempt | None) -> bool:
+    """Software does the same to the sample each time, and a model that slips seldom does."""
+    if not (first and first.difference and second and second.difference) or second.by_the_route:
+        return False
+    return first.difference.received != second.difference.received
 
 
 def _change_in(attempt: Attempt | None) -> str:

@@ -37,4 +37,4 @@ def document(results: list[Result]) -> str:
 def _visible(text: str) -> str:
     """White space is what parsers damage most, so it gets signs."""
     spaced = re.sub(r"(?m)^ +| {2,}| +$", lambda spaces: "·" * len(spaces[0]), text)
-    return spaced.replace("\t", "→").replace("\r", "␍").replace("\n", "↵\n")
+    return spaced.replace("\t", "→").replace("\r", "←").replace("\n", "↵\n")

@@ -90,7 +90,7 @@ EXACT = (
 SAMPLE = _on_a_file(
     WRITE.name,
     "py",
-    content="    def note(self):\n        page = '<p>Tom &amp; Ann pay 12 €</p>'\n        return page\n",
+    content="    def note(self):\n        page = '<p>Tom &amp; Ann at the 市场</p>'\n        return page\n",
 )
 
 # Each with the result that the harness would send back.
