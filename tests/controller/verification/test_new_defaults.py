@@ -65,6 +65,19 @@ def test_a_deep_check_that_fails_costs_it_ready_and_moves_nothing():
     assert sim.workload == workload
 
 
+def test_an_accepted_route_stays_ready_while_it_fails_and_until_it_is_edited():
+    sim = upgraded()
+    sim.annotate("accept-revision", sim.status.verified.revision)
+    workload = sim.workload
+
+    for _ in sim.until(lambda: sim.says("Ready")[1] != PASS):
+        sim.sniff("ToolCallAsText")
+
+    assert (sim.says("Ready"), sim.workload) == (("True", "Overridden"), workload)
+    sim.edit(model="newer")
+    assert sim.says("Ready") == ("Unknown", "Sniffing")
+
+
 def test_an_edit_of_its_route_is_not_ready_before_it_has_passed():
     sim = upgraded()
     sim.edit(model="newer")

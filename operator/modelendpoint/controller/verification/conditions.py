@@ -23,7 +23,8 @@ def with_conditions(
 ) -> Status:
     working = _stale(facts.endpoint, status, verified, now) or _PASSES
     # An upgrade is no edit, so the endpoint stays as Ready as it was until a sniff finds a fault.
-    judged = verified if verified and awaits_new_defaults(facts, declared) else declared
+    is_as_before = awaits_new_defaults(facts, declared) or _was_accepted_before_the_upgrade(facts, verified)
+    judged = verified if verified and is_as_before else declared
     ready = _ready(facts, judged, working)
     serving = _serving(status, verified, ready, working)
     if isinstance(verified, Tracked):
@@ -41,6 +42,12 @@ def awaits_new_defaults(facts: Facts, declared: Tracked | Blocker) -> bool:
         return False
     report, timeout = declared.deep_fault or declared.track.report, duration.seconds(declared.settings.timeout)
     return report is None or not reports.is_conclusive(report) or report.seconds >= timeout
+
+
+def _was_accepted_before_the_upgrade(facts: Facts, verified: Tracked | Blocker | None) -> bool:
+    """Today's defaults give the route another revision than the one that its owner accepted, but no new fault."""
+    is_accepted = isinstance(verified, Tracked) and verified.config.revision == facts.endpoint.accepted_revision
+    return is_accepted and facts.configs.only_defaults_changed
 
 
 def key_not_confirmed(facts: Facts, config: Config) -> str | None:
