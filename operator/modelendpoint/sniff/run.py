@@ -206,8 +206,9 @@ class Run:
         return finding.reason in INCONCLUSIVE or (name in DEEP and finding.reason is Reason.UNAUTHORIZED)
 
     def _outcome(self, unfinished: list[str]) -> Finding:
-        if affinity := self._findings.get(REASONING_REPLAY):
-            return affinity  # It makes other checks fail by chance, and their diagnoses are then guesses.
+        replay = self._findings.get(REASONING_REPLAY)
+        if replay and replay.reason is Reason.TOOL_RESULT_REJECTED:
+            return replay  # Refused reasoning makes other checks fail by chance, and their diagnoses are then guesses.
         findings = [
             finding
             if name in (*self._first, *DEEP) or finding.reason in INCONCLUSIVE
