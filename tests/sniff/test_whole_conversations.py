@@ -170,7 +170,7 @@ def test_piped_output_shows_progress_and_the_cold_start(server, monkeypatch, cap
     monkeypatch.setattr(meter, "COLD_SECONDS", 1)
     route = server.add(lambda seen: time.sleep(2 * (seen.wants_call and len(route.posts) == 1)))
 
-    verdict = live.sniff_live(connection_from_env(route.env()), Options(60), print_checks=True, print_retries=True)
+    verdict = live.sniff_live([connection_from_env(route.env())], Options(60), print_checks=True, print_retries=True)
 
     assert "run   tool-call (0.2 s so far)" in capsys.readouterr().err
     assert verdict.cold_start_seconds >= 2

@@ -312,7 +312,7 @@ REFUSALS = [
             4000, error(400, "This model's maximum context length is 4096 tokens. However, you requested 8400 tokens.")
         ),
         TOO_HIGH,
-        "contextWindow: 4096, maxTokens: 1024",
+        "cannot work in a window of 4096",
     ),
     *cases(
         MESSAGES,
@@ -334,7 +334,7 @@ REFUSALS = [
         "the second turn is too long",
         with_result(error(400, "request (290 tokens) exceeds the available context size (256 tokens)")),
         TOO_HIGH,
-        "contextWindow: 256",
+        "cannot work in a window of 256",
     ),
     *cases(
         PROTOCOLS,
@@ -365,7 +365,7 @@ REFUSALS = [
         "413 of tokens",
         always(error(413, "The prompt exceeds the context length of 1024 tokens")),
         TOO_HIGH,
-        "contextWindow: 1024",
+        "cannot work in a window of 1024",
     ),
     *cases(
         CHAT,
@@ -379,7 +379,7 @@ REFUSALS = [
         "a window below the first request",
         larger_than(4096, error(400, "request (1430 tokens) exceeds the available context size (1024 tokens)")),
         TOO_HIGH,
-        "contextWindow: 1024",
+        "cannot work in a window of 1024",
     ),
     # Size
     *each(SIZE_LIMITS, "a body limit", partial(larger_than, 4096), REJECTED, "size", "4096 bytes (4 KiB) passes"),
