@@ -2,14 +2,16 @@
 
 usage: python -m hack.node COMMAND...
 
-The command gets KUBECONFIG, NODE_IMAGE (the product's image) and NODE_HOST (an address of this machine that
-pods can reach). It also gets NODE_RELEASE_IMAGE and NODE_RELEASE_CHART, which are built from the last release's
-commit, so the clone must not be shallow. A cluster that was already up is reused and left up.
+The command gets KUBECONFIG, NODE_IMAGE (the product's image), NODE_HOST (an address of this machine that
+pods can reach) and NODE_EXEC (the words that run a command on the node). It also gets NODE_RELEASE_IMAGE and
+NODE_RELEASE_CHART, which are built from the last release's commit, so the clone must not be shallow. A cluster that
+was already up is reused and left up.
 """
 
 import contextlib
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -61,7 +63,8 @@ def _kind(images: dict[str, Path]) -> Iterator[list[str]]:
             _call(kind, "load", "docker-image", image, *name)
         subnets = json.loads(_output("docker", "network", "inspect", "kind"))[0]["IPAM"]["Config"]
         gateway = next(subnet["Gateway"] for subnet in subnets if "." in subnet.get("Gateway", ""))
-        yield ["env", f"KUBECONFIG={kubeconfig}", f"NODE_HOST={gateway}"]
+        on_node = f"docker exec {KIND_CLUSTER}-control-plane"
+        yield ["env", f"KUBECONFIG={kubeconfig}", f"NODE_HOST={gateway}", f"NODE_EXEC={on_node}"]
 
 
 @contextlib.contextmanager
@@ -73,7 +76,7 @@ def _testnode(images: dict[str, Path]) -> Iterator[list[str]]:
             _call(*testnode, "up")
         for image, source in images.items():
             _call(*testnode, "build", image, source)
-        yield [*testnode, "run"]
+        yield ["env", f"NODE_EXEC={shlex.join([*testnode, 'inside'])}", *testnode, "run"]
 
 
 def _unpack_release(folder: Path) -> None:

@@ -15,7 +15,10 @@ from tests.sniff.server import Seen, healthy
 
 @contextlib.contextmanager
 def serve(host, answer, certificate=None, port=0):
-    """Yields the URL of a server that sends `answer(path, headers, body) -> (status, content type, body)`."""
+    """Yields the URL of a server that sends `answer(path, headers, body) -> (status, content type, body)`.
+
+    A body that is not bytes is an iterable of them, and each is sent as it comes.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -23,9 +26,11 @@ def serve(host, answer, certificate=None, port=0):
             status, content_type, body = answer(self.path, self.headers, request)
             self.send_response(status)
             self.send_header("Content-Type", content_type)
-            self.send_header("Content-Length", str(len(body)))
+            if isinstance(body, bytes):
+                self.send_header("Content-Length", str(len(body)))
+                body = [body]
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.writelines(body)
 
         do_GET = do_POST
 

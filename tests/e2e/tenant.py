@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import secrets
+import shlex
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -256,6 +257,16 @@ def stopped(operator):
     finally:
         operator.kubectl("scale", "deployment/op-modelendpoint", f"--replicas={replicas}")
         operator.wait_for_webhook()
+
+
+@contextlib.contextmanager
+def api_server_stopped():
+    on_node = shlex.split(os.environ["NODE_EXEC"])
+    subprocess.run([*on_node, "pkill", "-STOP", "--exact", "kube-apiserver"], check=True)
+    try:
+        yield
+    finally:
+        subprocess.run([*on_node, "pkill", "-CONT", "--exact", "kube-apiserver"], check=True)
 
 
 def uninstall_operator(cluster):

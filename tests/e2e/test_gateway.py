@@ -1,5 +1,7 @@
 """The gateway on real pods: changes fail no request. `test_harnesses.py` has real agents behind it."""
 
+import threading
+
 from hack.process import wait_for
 from tests.e2e.servers import InstantRoute, serve
 from tests.e2e.tenant import (
@@ -7,6 +9,7 @@ from tests.e2e.tenant import (
     PATIENCE,
     Tenant,
     agent,
+    api_server_stopped,
     endpoint,
     install_operator,
     secret,
@@ -14,15 +17,16 @@ from tests.e2e.tenant import (
 )
 from tests.sniff.server import error
 
-# It asks without a pause, and prints each outcome. It stops only when it is told to.
+# It prints the outcome of each request. Its arguments are the prompt, and how often to send it.
 CALLER = """
 import http.client, json, os, signal, sys, time, urllib.parse
 signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 url = urllib.parse.urlsplit(os.environ["SH_MODEL_BASE_URL"])
-body = json.dumps({"model": os.environ["SH_MODEL"], "stream": True, "messages": [{"role": "user", "content": "Hi"}]})
-while True:
+messages = [{"role": "user", "content": sys.argv[1]}]
+body = json.dumps({"model": os.environ["SH_MODEL"], "stream": True, "messages": messages})
+for _ in range(int(sys.argv[2])):
     try:
-        connection = http.client.HTTPConnection(url.netloc, timeout=20)
+        connection = http.client.HTTPConnection(url.netloc, timeout=600)
         connection.request("POST", url.path + "/chat/completions", body, {"x-api-key": os.environ["OPENAI_API_KEY"]})
         reply = connection.getresponse()
         print(reply.status if b"[DONE]" in reply.read() or reply.status != 200 else "cut", flush=True)
@@ -30,23 +34,45 @@ while True:
         print(type(error).__name__, flush=True)
     time.sleep(0.1)
 """
+STEADY = ["python", "-c", CALLER, "Hi", "1000000"]
+AT_LENGTH = "Answer at length"
+
+
+class RouteWithLongStreams(InstantRoute):
+    """Its reply to `AT_LENGTH` starts at once, and ends only once `finish` is set."""
+
+    def __init__(self):
+        super().__init__()
+        self.streaming, self.finish = threading.Event(), threading.Event()
+
+    def __call__(self, path, headers, body):
+        status, content_type, reply = super().__call__(path, headers, body)
+        return status, content_type, self._at_length(reply) if AT_LENGTH.encode() in body else reply
+
+    def _at_length(self, reply):
+        first, gap, rest = reply.partition(b"\n\n")
+        yield first + gap
+        self.streaming.set()
+        while not self.finish.wait(1):
+            yield b": thinking\n\n"
+        yield rest
 
 
 def outcomes(team, pod):
     return team.kubectl("logs", pod).split()
 
 
-def test_no_change_fails_a_request_or_restarts_an_agent(cluster, tenant, team, route, host):
-    other, spare = Tenant(cluster), InstantRoute()
+def test_no_change_fails_a_request_or_restarts_an_agent(cluster, tenant, operator, team, host):
+    other, route, spare = Tenant(cluster), RouteWithLongStreams(), InstantRoute()
     route.key, spare.key, shared = "sk-1", "sk-spare", {"share": shared_with(team, other)}
-    with serve(host, spare) as spare_url:
+    with serve(host, route) as url, serve(host, spare) as spare_url:
         auth = {"secretKeyRef": {"name": "spare", "key": "token"}}
         tenant.apply(secret("spare", token="sk-spare"), secret("llm", token="sk-1"))
         tenant.apply(endpoint(f"{spare_url}/v1", "spare", auth=auth, delivery="direct", **shared))
-        tenant.apply(endpoint(route.url, auth=BEARER, fallback={"name": "spare"}, **shared))
+        tenant.apply(endpoint(f"{url}/v1", auth=BEARER, fallback={"name": "spare"}, **shared))
         tenant.wait_for_reason("Verified")
         for each in (team, other):
-            each.apply(agent(command=["python", "-c", CALLER], owner=tenant))
+            each.apply(agent(command=STEADY, owner=tenant))
         pod = team.configured_pod()
         leaked = other.env_of(other.configured_pod())["OPENAI_API_KEY"]
 
@@ -60,10 +86,12 @@ def test_no_change_fails_a_request_or_restarts_an_agent(cluster, tenant, team, r
             tenant.wait_for_reason("RolledOut", condition="RolledOut")
 
         def status_with(token):
-            once = CALLER.replace("time.sleep(0.1)", "break")
-            return team.kubectl("exec", pod, "--", "env", f"OPENAI_API_KEY={token}", "python", "-c", once).strip()
+            once = ["python", "-c", CALLER, "Hi", "1"]
+            return team.kubectl("exec", pod, "--", "env", f"OPENAI_API_KEY={token}", *once).strip()
 
         wait_for(lambda: tenant.get("modelendpoints", "llm")["status"]["gateway"].get("fallback"), "the fallback")
+        team.apply(agent("patient", ["python", "-c", CALLER, AT_LENGTH, "1000000"], owner=tenant))
+        assert route.streaming.wait(PATIENCE)
         route.key = None
         replacing_the_gateways(lambda: tenant.apply(secret("llm", token="sk-2")))
         wait_for(lambda: "sk-2" in route.keys_seen("Python"), "the new key", PATIENCE)
@@ -76,11 +104,19 @@ def test_no_change_fails_a_request_or_restarts_an_agent(cluster, tenant, team, r
         wait_for(lambda: len(gateways()) == 2, "the new pod", PATIENCE)
         replacing_the_gateways(lambda: install_operator(cluster, "sniff.pod.annotations.upgraded=now"))
 
+        with api_server_stopped():
+            enough = len(route.seen_headers) + 50
+            wait_for(lambda: len(route.seen_headers) > enough, "requests without an API server", PATIENCE)
+
         assert spare.keys_seen("Python") == set()
+        assert outcomes(team, "deployment/patient") == [], "one stream has been open through every change"
+        route.finish.set()
+        long_ones = wait_for(lambda: outcomes(team, "deployment/patient"), "the stream's end", PATIENCE)
+
         route.script = lambda _: error(503, "Down")
         wait_for(lambda: spare.keys_seen("Python"), "a request at the fallback", PATIENCE)
         seen = outcomes(team, pod)
-
     other.delete()
-    assert (set(seen), team.harness_pods()) == ({"200"}, [pod])
+
+    assert (set(seen + long_ones), team.harness_pods()) == ({"200"}, [pod])
     assert (spare.keys_seen(), route.keys_seen()) == ({"sk-spare"}, {"sk-1", "sk-2"})
