@@ -3,6 +3,8 @@ BIN := .venv/bin
 READY := .venv/.installed
 # A file's tests share their servers, so each file stays with one worker. Many tests wait, so two cores carry three.
 SIDE_BY_SIDE := --numprocesses 3 --dist loadfile --no-loadscope-reorder
+# The tests start Python thousands of times, and without bytecode each start compiles the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo unit test slow floors lint e2e bench generate
 
@@ -18,7 +20,7 @@ unit: $(READY) ## Run the tests that need no server
 test: lint ## Lint, then run the tests that need no pods
 	$(BIN)/pytest --ignore tests/e2e -m 'not slow' $(SIDE_BY_SIDE) $(ARGS)
 
-slow: $(READY) ## Run the further cases for real models and clients, which keep a CPU busy for long
+slow: $(READY) ## Run the further cases for real models, clients and crashes, which keep a CPU busy for long
 	$(BIN)/pytest --ignore tests/e2e -m slow --numprocesses 2 --dist loadfile $(ARGS)
 
 floors: $(READY) ## Test the lowest version of each dependency, under Python 3.13

@@ -184,7 +184,8 @@ class LocalCluster(Cluster):
         manager.wait_until(lambda: self._has("/api/v1/namespaces/default/serviceaccounts/default"))
 
     def _start(self, program: str, *flags: str) -> Process:
-        process = Process([tools.path(program), *flags], self.folder / f"{program}.log", cwd=self.folder)
+        env = os.environ | {"GOGC": "300"}  # Less garbage collection, since several control planes share the CPU.
+        process = Process([tools.path(program), *flags], self.folder / f"{program}.log", env, self.folder)
         self._cleanup.callback(process.kill)
         return process
 

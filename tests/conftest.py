@@ -9,11 +9,19 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.controller.rig import running_rig
+
 # The same examples on every run, and no failure that only means a busy machine.
 settings.register_profile(
     "steady", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("steady")
+
+
+@pytest.fixture(scope="session")
+def shared_rig():
+    with running_rig() as rig:
+        yield rig
 
 
 def pytest_addoption(parser):

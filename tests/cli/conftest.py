@@ -3,7 +3,6 @@ import json
 import pytest
 
 from hack.process import wait_for
-from tests.controller.rig import running_rig
 from tests.sniff.server import RouteServer
 
 
@@ -21,9 +20,8 @@ def server():
 
 
 @pytest.fixture(scope="module")
-def rig():
-    with running_rig() as running:
-        yield running
+def rig(shared_rig):
+    return shared_rig
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from tests.clients.request_kinds import kinds_in
 from tests.clients.trial import Trial
 from tests.clients.whole import FEATURES, IMAGES, LIMITS, MCP, Director, converse, sniff_whole
 from tests.sniff.wire import CHAT, MESSAGES, PROTOCOLS, RESPONSES
+from tests.support.slow import slow_but, slow_if
 
 CLAUDE, CODEX, OPENCODE, PI = ("claude-code", MESSAGES), ("codex", RESPONSES), ("opencode", CHAT), ("moca", CHAT)
 AGENTS = [CLAUDE, CODEX, *((harness, protocol) for harness in ("opencode", "moca") for protocol in PROTOCOLS)]
@@ -28,7 +29,7 @@ NOT_SENT = {
 }
 
 
-@pytest.mark.parametrize("client", AGENTS, ids=" ".join)
+@pytest.mark.parametrize("client", slow_but(AGENTS, CLAUDE, CODEX, OPENCODE, PI), ids=" ".join)
 def test_the_sniff_sends_each_kind_of_request_and_knows_when_the_client_compacts(client, server):
     trial = Trial(server, *client, routes.HEALTHY, LIMITS)
     (finished, director, theirs, output), (verdict, ours) = converse(trial, FEATURES), sniff_whole(trial)
@@ -92,7 +93,11 @@ def words_of(verdict):
     return " ".join([verdict.message, verdict.hint, *(check.message for check in verdict.checks)])
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: " ".join([case.route, *case.client, *(case.spec or ())]))
+@pytest.mark.parametrize(
+    "case",
+    slow_if(CASES, lambda case: case.client not in (CLAUDE, CODEX) and case.route != "NO_USER_AFTER_RESULT"),
+    ids=lambda case: " ".join([case.route, *case.client, *(case.spec or ())]),
+)
 def test_the_sniff_refuses_exactly_where_the_conversation_fails(case, server):
     trial = Trial(server, *case.client, getattr(routes, case.route), LIMITS | (case.spec or {}))
     (finished, *_, output), (verdict, _) = converse(trial), sniff_whole(trial)
@@ -105,8 +110,8 @@ def test_the_sniff_refuses_exactly_where_the_conversation_fails(case, server):
     ("route", "client", "feature", "words"),
     [
         (routes.NO_IMAGES, CODEX, IMAGES, "images"),
-        (routes.NO_IMAGES, ("opencode", MESSAGES), IMAGES, "images"),
-        (routes.NO_REFS, OPENCODE, MCP, "`$ref`"),
+        pytest.param(routes.NO_IMAGES, ("opencode", MESSAGES), IMAGES, "images", marks=pytest.mark.slow),
+        pytest.param(routes.NO_REFS, OPENCODE, MCP, "`$ref`", marks=pytest.mark.slow),
         (routes.NO_REFS, CLAUDE, MCP, "`$ref`"),
     ],
 )

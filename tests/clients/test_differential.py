@@ -11,6 +11,7 @@ from tests.sniff.routes.catalogue import CASES
 from tests.sniff.routes.scripted_model import Model, damages
 from tests.sniff.server import error, json_response
 from tests.sniff.wire import CHAT, MESSAGES, RESPONSES
+from tests.support.slow import slow_if
 
 CLAUDE, CODEX = ("claude-code", MESSAGES), ("codex", RESPONSES)
 
@@ -97,9 +98,10 @@ QUIRKS = {
     ("openai-sdk", RESPONSES): ["no item added"],
     ("anthropic-sdk", MESSAGES): ["no index", "no message_start", "no message_stop", "input only in the start block"],
 }
+EVERY_QUIRK = [(client, name) for client in QUIRKS for name in QUIRKS[client]]
 
 
-@pytest.mark.parametrize("name", REFUSALS)
+@pytest.mark.parametrize("name", slow_if(REFUSALS, lambda name: REFUSALS[name][0] not in (CLAUDE, CODEX)))
 def test_a_refused_field_stops_the_sniff_exactly_where_it_stops_the_client(name, server):
     client, script, says = REFUSALS[name]
     trial = Trial(server, *client, script)
@@ -114,14 +116,16 @@ def test_a_refused_field_stops_the_sniff_exactly_where_it_stops_the_client(name,
         assert (plain.client()[0], plain.sniff()[0].ready) == (True, True)
 
 
-@pytest.mark.parametrize(("client", "name"), [(client, name) for client in QUIRKS for name in QUIRKS[client]], ids=str)
-def test_a_bent_reply_is_usable_exactly_when_it_is_to_the_client(client, name, server):
+@pytest.mark.parametrize("quirk", slow_if(EVERY_QUIRK, lambda quirk: quirk[0] not in (CLAUDE, CODEX)), ids=str)
+def test_a_bent_reply_is_usable_exactly_when_it_is_to_the_client(quirk, server):
+    client, name = quirk
     [case] = [case for case in CASES if (case.protocol, case.name) == (client[1], name)]
     trial = Trial(server, *client, case.script)
     (completed, _, output), (verdict, _) = trial.client(timeout=60), trial.sniff()
     assert verdict.ready == completed, (output, verdict)
 
 
+@pytest.mark.slow
 def test_opencode_needs_a_calls_status(server):
     trial = Trial(server, "opencode", RESPONSES, edits(without("status")))
     assert (trial.client()[0], trial.sniff()[0].reason) == (False, "StreamBroken")

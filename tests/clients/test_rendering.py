@@ -13,6 +13,7 @@ from tests.clients.running import run_client
 from tests.clients.trial import BEARER, CLIENTS, PROMPT, WORD, Trial
 from tests.sniff.server import KEY, MODEL, RouteServer, error
 from tests.sniff.wire import CHAT, MESSAGES, RESPONSES
+from tests.support.slow import slow_but
 
 GATE_KEY = "gate-7f3c91d2e8b4"
 AWKWARD_TEXT = 'a "b" \\ $(HOME) ${HOME} $$ {env:HOME} {file:/etc/passwd} #'
@@ -50,7 +51,7 @@ def private(tmp_path_factory):
         yield server, authority
 
 
-@pytest.mark.parametrize("mode", ["bearer", "custom-header", "none"])
+@pytest.mark.parametrize("mode", slow_but(["bearer", "custom-header", "none"], "bearer"))
 @pytest.mark.parametrize(("harness", "protocol"), CLIENTS)
 def test_each_auth_mode_with_a_secret_header_and_a_private_ca(harness, protocol, mode, private):
     server, authority = private
@@ -81,6 +82,7 @@ def test_each_auth_mode_with_a_secret_header_and_a_private_ca(harness, protocol,
 
 @pytest.mark.parametrize("ending", ['"x\\y', "\n"], ids=["a quote", "a last newline"])
 @pytest.mark.parametrize(("harness", "protocol"), ONE_OF_EACH)
+@pytest.mark.slow
 def test_an_awkward_key_works_or_the_sniff_says_so(harness, protocol, ending, server):
     script = demands({"authorization": f"Bearer {KEY}{ending}".strip()})
     trial = Trial(server, harness, protocol, script, secrets={"token": KEY + ending})
@@ -93,6 +95,7 @@ def test_an_awkward_key_works_or_the_sniff_says_so(harness, protocol, ending, se
 
 @pytest.mark.parametrize("ending", ['"x\\y', "\n"], ids=["a quote", "a last newline"])
 @pytest.mark.parametrize(("harness", "protocol"), dict(reversed(CLIENTS)).items())
+@pytest.mark.slow
 def test_so_does_an_awkward_header(harness, protocol, ending, server):
     spec = {"auth": {"mode": "custom-header"}, "headers": {"X-Gate": secret("gate")}}
     script = demands({"x-gate": f"{GATE_KEY}{ending}".strip()})
@@ -194,6 +197,7 @@ def test_a_server_that_shows_its_cas_own_certificate(harness, protocol, takes_it
 
 
 @pytest.mark.server
+@pytest.mark.slow
 def test_a_real_client_on_a_real_model():
     with llama_server() as llama:
         trial = Trial(None, "openai-sdk", CHAT, spec={"model": llama.model}, secrets={"token": llama.key})

@@ -1,13 +1,5 @@
 import pytest
 
-from tests.controller.rig import running_rig
-
-
-@pytest.fixture(scope="session")
-def shared_rig():
-    with running_rig() as rig:
-        yield rig
-
 
 @pytest.fixture
 def rig(shared_rig):

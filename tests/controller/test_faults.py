@@ -70,6 +70,7 @@ def test_an_undisturbed_run(tenant):
     assert whole_story(tenant) == UNDISTURBED
 
 
+@pytest.mark.slow
 def test_the_operator_is_killed_after_each_of_its_writes_in_turn(rig, proxy):
     operator, fatal = start(proxy), []
     try:

@@ -13,6 +13,7 @@ from tests.clients.whole import FEATURES, LIMITS, converse, sniff_whole
 from tests.gateway.running import TOKENS, running_gateway, upstream
 from tests.sniff.server import KEY
 from tests.sniff.wire import CHAT, MESSAGES, RESPONSES
+from tests.support.slow import slow_if
 
 AGENTS = [("claude-code", MESSAGES), ("codex", RESPONSES), ("opencode", CHAT), ("moca", MESSAGES)]
 TOKEN = {"token": TOKENS["team-a"]}
@@ -50,7 +51,7 @@ def test_an_agent_holds_a_whole_conversation_and_the_sniff_agrees(client, gatewa
     assert KEY not in json.dumps(trial.env(route.url))
 
 
-@pytest.mark.parametrize("client", CLIENTS, ids=" ".join)
+@pytest.mark.parametrize("client", slow_if(CLIENTS, lambda client: client[0] == "opencode"), ids=" ".join)
 def test_a_client_runs_a_call_over_https(client, with_tls, server):
     gateway, authority = with_tls
     spec = {"tls": {"caBundle": {"configMapKeyRef": {"name": "ca", "key": "ca.crt"}}}}

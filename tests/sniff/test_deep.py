@@ -12,10 +12,11 @@ from modelendpoint.api.report import Report
 from modelendpoint.sniff.checks import ADVISORY, REQUIRED
 from tests.sniff import wire
 from tests.sniff.drivers import run_sniff, run_sniffs
-from tests.sniff.routes.deep import DEEP_CASES, FAULTY
+from tests.sniff.routes.deep import DEEP_CASES, FAULTY, in_turn
 from tests.sniff.routes.scripted_model import Model, damages
 from tests.sniff.server import KEY, STALL, Response, error, orders_in
 from tests.sniff.wire import CHAT, PROTOCOLS
+from tests.support.slow import slow_but
 
 each_protocol = pytest.mark.parametrize("protocol", PROTOCOLS)
 
@@ -33,12 +34,15 @@ def longest(route):
 
 
 @pytest.fixture(scope="module")
-def verdicts(server):
-    envs = [server.add(case.new_script()).env(case.protocol, **case.env) for case in DEEP_CASES]
-    return dict(zip((case.id for case in DEEP_CASES), run_sniffs(((env, 200) for env in envs), deep=True), strict=True))
+def verdicts(server, request):
+    """Of the selected cases. They are sniffed side by side, since many wait."""
+    ours = (item for item in request.session.items if item.name.startswith("test_each_route_gets_its_verdict["))
+    cases = [item.callspec.params["case"] for item in ours]
+    envs = [server.add(case.new_script()).env(case.protocol, **case.env) for case in cases]
+    return dict(zip((case.id for case in cases), run_sniffs(((env, 200) for env in envs), deep=True), strict=True))
 
 
-@pytest.mark.parametrize("case", DEEP_CASES, ids=lambda case: case.id)
+@pytest.mark.parametrize("case", slow_but(DEEP_CASES, *in_turn(DEEP_CASES)), ids=lambda case: case.id)
 def test_each_route_gets_its_verdict(case, verdicts):
     verdict = verdicts[case.id]
     assert verdict.reason == case.reason, words_of(verdict)

@@ -15,7 +15,7 @@ from modelendpoint.sniff.deep import orders, prompts
 from tests.sniff import wire
 from tests.sniff.drivers import run_sniffs
 from tests.sniff.pi_agent import run_pi_agent
-from tests.sniff.routes.deep import DEEP_CASES, DeepCase
+from tests.sniff.routes.deep import DEEP_CASES, DeepCase, in_turn
 from tests.sniff.routes.more_damage import MORE_DAMAGE
 from tests.sniff.wire import PROTOCOLS
 
@@ -43,14 +43,6 @@ DIFFERENCES = {
     "puts a folder before a path": Differs.FOLDER,
     "reads only the head": Differs.TAIL_UNREAD,
 }
-
-
-def in_turn(cases):
-    """Each route in one protocol, taking them in turn. The other tests show that the sniff treats them alike."""
-    by_name = {}
-    for case in cases:
-        by_name.setdefault(case.name, []).append(case)
-    return [alike[at % len(alike)] for at, alike in enumerate(by_name.values())]
 
 
 UNLABELLED = [DeepCase(name, protocol, script) for name, script in MORE_DAMAGE.items() for protocol in PROTOCOLS]
@@ -131,6 +123,7 @@ def outcomes(server, _longer_pieces):
     return {case.id: outcome for case, *outcome in zip(CASES, verdicts, flaws, strict=True)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
 def test_pis_work_is_flawed_exactly_where_the_sniff_refuses(case, outcomes):
     verdict, flaws = outcomes[case.id]

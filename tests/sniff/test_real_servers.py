@@ -60,6 +60,7 @@ class TestLlamaCpp:
         assert verdict.ready, verdict
         assert verdict.usage.input_tokens > 400 > verdict.usage.output_tokens > 0
 
+    @pytest.mark.slow
     def test_parser_off(self, llama_without_parser, protocol):
         judge(env_for(llama_without_parser, protocol), "ToolCallAsText", "--skip-chat-parsing", "granite4")
 
@@ -67,6 +68,7 @@ class TestLlamaCpp:
         judge(env_for(llama, protocol, key=WRONG_KEY), "Unauthorized", "header Authorization")
 
 
+@pytest.mark.slow
 def test_llama_cpp_without_jinja():
     with llama_server("--no-jinja") as server:
         for protocol in PROTOCOLS:
@@ -102,7 +104,8 @@ class TestOllama:
         judge(env_for(ollama, protocol, SH_MODEL="granit"), "ModelNotFound", "model: granite:latest")
 
 
-@pytest.mark.parametrize("protocol", slow_but([MESSAGES, CHAT], MESSAGES))
+@pytest.mark.slow
+@pytest.mark.parametrize("protocol", [MESSAGES, CHAT])
 class TestLiteLLM:
     @pytest.fixture(scope="class")
     @staticmethod
@@ -124,7 +127,6 @@ class TestLiteLLM:
     def test_parser_on(self, litellm, protocol):
         judge(env_for(litellm, protocol), "Verified")
 
-    @pytest.mark.slow
     def test_parser_off(self, litellm, protocol):
         judge(env_for(litellm, protocol, SH_MODEL="no-parser"), "ToolCallAsText")
 
@@ -135,6 +137,7 @@ class TestLiteLLM:
         judge(env_for(litellm, protocol, SH_MODEL="granit"), "ModelNotFound", "model: granite")
 
 
+@pytest.mark.slow
 class TestPortkey:
     def env(self, gateway, llama):
         return env_for(gateway, CHAT, SH_MODEL_HEADERS=json.dumps(portkey_headers(llama)))
@@ -149,6 +152,7 @@ class TestPortkey:
         assert verdict.retries <= 4
 
 
+@pytest.mark.slow
 class TestClaudeCodeRouter:
     @pytest.fixture(scope="class")
     @staticmethod
@@ -176,6 +180,7 @@ class TestNginx:
         headers = '{"RITS_API_KEY": "${RITS_API_KEY}"}'
         return env_for(proxy, CHAT, SH_MODEL_AUTH="custom-header", SH_MODEL_HEADERS=headers, RITS_API_KEY=proxy.key)
 
+    @pytest.mark.slow
     def test_that_lets_underscores_through(self, llama):
         with nginx(llama, f"{self.TAKES_RITS_KEY} underscores_in_headers on; {self.PATIENT}") as proxy:
             judge(self.rits_env(proxy), "Verified")

@@ -3,6 +3,8 @@
 import itertools
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from hack.installation import Operator
 from hack.process import wait_for
 from tests.controller.pinning.teams import sharing, team_of
@@ -57,6 +59,7 @@ class Killer:
         return killed
 
 
+@pytest.mark.slow
 def test_the_operator_is_killed_after_each_of_its_writes_in_turn(rig, unattended):
     """The stories pile up, so that they share the wait for their old copies to go."""
     stories = []

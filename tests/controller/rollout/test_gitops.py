@@ -9,6 +9,7 @@ from hack.process import wait_for
 from tests.controller import appliers
 from tests.controller.tenant import condition, verdict
 from tests.support.manifests import LABEL, WORKLOAD_KINDS, endpoint, workload
+from tests.support.slow import slow_but
 
 each_applier = pytest.mark.parametrize("apply", appliers.APPLIERS, ids=lambda apply: apply.__name__)
 EVERY_KIND = [workload(kind) for kind in WORKLOAD_KINDS]
@@ -26,7 +27,7 @@ def assert_applies_roll_nothing(tenant, apply):
     assert tenant.replica_sets() == replica_sets
 
 
-@each_applier
+@pytest.mark.parametrize("apply", slow_but(appliers.APPLIERS, appliers.forced_server_side, appliers.helm))
 def test_unchanged_applies_roll_nothing_whatever_the_endpoint_does(tenant, apply):
     tenant.onboard()
     apply(tenant, EVERY_KIND)

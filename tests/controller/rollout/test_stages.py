@@ -80,6 +80,7 @@ def test_without_the_webhook_a_repair_takes_its_revision_from_the_history(unatte
     assert models(tenant) == STUCK
 
 
+@pytest.mark.slow
 def test_a_revision_stays_in_the_history_while_a_workload_waits_on_it(tenant):
     stuck_canary(tenant)
     for number in range(2, 13):

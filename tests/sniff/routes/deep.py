@@ -360,3 +360,11 @@ FAULTY = [
 ]
 
 DEEP_CASES = [*HEALTHY, *FAULTY]
+
+
+def in_turn(cases):
+    """Each route in one protocol, taking them in turn."""
+    by_name = {}
+    for case in cases:
+        by_name.setdefault(case.name, []).append(case)
+    return [alike[at % len(alike)] for at, alike in enumerate(by_name.values())]
