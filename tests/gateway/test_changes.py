@@ -1,7 +1,9 @@
 """A change of config, and the end of the process, fail no request."""
 
+import contextlib
 import json
 import signal
+import socket
 import ssl
 import subprocess
 import threading
@@ -66,6 +68,30 @@ def test_at_sigterm_it_turns_unready_and_lets_a_stream_end(server):
         assert (late.status_code, late.headers["connection"]) == (200, "close")
         with pytest.raises(httpx.TransportError):
             wait_for(lambda: not gateway.post(), "the listener to close")
+        release.set()
+        assert (stream.read(), gateway.popen.wait(30)) == (EVENT * 2, 0)
+
+
+@pytest.mark.parametrize("attempt", range(3))
+def test_a_caller_that_connects_as_the_listener_closes_is_not_left_waiting(attempt, server):
+    def call_until_refused(port):
+        with contextlib.suppress(ConnectionRefusedError):
+            while True:
+                with (
+                    contextlib.suppress(ConnectionResetError, BrokenPipeError),
+                    socket.create_connection(("127.0.0.1", port), timeout=20) as connection,
+                ):
+                    connection.sendall(b"GET / HTTP/1.1\r\nHost: gateway\r\n\r\n")
+                    connection.recv(1)
+
+    release = threading.Event()
+    with running_gateway("--shutdown-delay=1s") as gateway, ThreadPoolExecutor(8) as pool:
+        gateway.serve(upstream(server.add(held_until(release)).url))
+        stream = gateway.post(seed=1, unread=True)
+
+        gateway.popen.send_signal(signal.SIGTERM)
+
+        list(pool.map(call_until_refused, [gateway.port] * 8))
         release.set()
         assert (stream.read(), gateway.popen.wait(30)) == (EVENT * 2, 0)
 

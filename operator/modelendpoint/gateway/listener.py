@@ -4,6 +4,7 @@ import asyncio
 import socket
 import ssl
 from collections.abc import Callable
+from functools import partial
 
 from modelendpoint.process.address import Address
 
@@ -25,26 +26,42 @@ class Listener:
         self._socket.setblocking(False)
 
     async def run(self) -> None:
-        """Accept connections until cancelled. Those that have sent a byte then stay open."""
+        """Accept connections until cancelled. Those that have sent a byte then stay open, and the rest are closed."""
         with self._socket:
             async with asyncio.TaskGroup() as starting:
                 while True:
                     try:
-                        connection, _ = await asyncio.get_running_loop().sock_accept(self._socket)
+                        # asyncio's sock_accept can lose a connection when it is cancelled.
+                        connection, _ = self._socket.accept()
+                    except BlockingIOError:
+                        await _readable(self._socket)
                     except OSError:
                         await asyncio.sleep(0.1)  # The process has no free descriptor, or the caller has left.
                     else:
-                        starting.create_task(self._start(connection))
+                        task = starting.create_task(self._start(connection))
+                        task.add_done_callback(partial(_close_if_cancelled, connection))
 
     async def _start(self, connection: socket.socket) -> None:
-        loop, readable = asyncio.get_running_loop(), asyncio.Event()
-        loop.add_reader(connection, readable.set)
         try:
-            try:
-                await asyncio.wait_for(readable.wait(), FIRST_BYTE_SECONDS)
-            finally:
-                loop.remove_reader(connection)
+            connection.setblocking(False)
+            async with asyncio.timeout(FIRST_BYTE_SECONDS):
+                await _readable(connection)
             tls = self._tls() if connection.recv(1, socket.MSG_PEEK) == _TLS_HANDSHAKE else None
-            await loop.connect_accepted_socket(self._new_protocol, connection, ssl=tls)
+            await asyncio.get_running_loop().connect_accepted_socket(self._new_protocol, connection, ssl=tls)
         except OSError:
             connection.close()
+
+
+async def _readable(sock: socket.socket) -> None:
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(sock, readable.set)
+    try:
+        await readable.wait()
+    finally:
+        loop.remove_reader(sock)
+
+
+def _close_if_cancelled(connection: socket.socket, start: asyncio.Task[None]) -> None:
+    """A task that is cancelled before its first step cannot do that itself."""
+    if start.cancelled():
+        connection.close()

@@ -47,6 +47,8 @@ async def serve(path: Path, address: Address, http_address: Address | None, dela
             await asyncio.sleep(delay)
         finally:
             listening.cancel()
+            # aiohttp neither serves nor closes a connection that it is handed while it starts to shut down.
+            await asyncio.wait([listening])
             await runner.cleanup()
             await probes.cleanup()
             reloading.cancel()
