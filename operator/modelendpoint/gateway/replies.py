@@ -1,7 +1,6 @@
 """What happens to a reply on its way back: its usage is read, and the key is taken out of its errors. No I/O."""
 
 import json
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,7 +13,7 @@ MOST_ERROR_CHARS = 16_384
 MOST_LINE_BYTES = 32 << 20
 
 # Most of a stream is text from the model, which has none of these and is passed on unparsed.
-_WORTH_A_LOOK = re.compile(rb'"usage": ?\{|rror|ailed')
+_WORTH_A_LOOK = (b'"usage":{', b'"usage": {', b"rror", b"ailed")
 _INPUT_FIELDS = ("input_tokens", "prompt_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _OUTPUT_FIELDS = ("output_tokens", "completion_tokens")
 
@@ -28,7 +27,7 @@ class ReplyFilter:
 
     def __init__(self, credentials: list[str]) -> None:
         self._credentials = credentials
-        self._encoded = [credential.encode() for credential in credentials]
+        self._worth_a_look = (*_WORTH_A_LOOK, *map(str.encode, credentials))
         self._counts: dict[str, int] = {}
         self._unended = bytearray()
         self._in_error_event = False
@@ -81,7 +80,7 @@ class ReplyFilter:
         return self._lines(bytes(self._unended))
 
     def _lines(self, lines: bytes) -> bytes:
-        if self._in_error_event or _WORTH_A_LOOK.search(lines) or any(key in lines for key in self._encoded):
+        if self._in_error_event or any(map(lines.__contains__, self._worth_a_look)):
             return b"".join(map(self._line, lines.splitlines(keepends=True)))
         return lines
 
