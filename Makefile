@@ -6,10 +6,10 @@ SIDE_BY_SIDE := --numprocesses 3 --dist loadfile --no-loadscope-reorder
 # The tests start Python thousands of times, and without bytecode each start compiles the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo unit test slow floors lint e2e bench generate
+.PHONY: help demo unit test slow slow-e2e floors lint e2e bench generate
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "make %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[-a-z0-9]+:.*## / {printf "make %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 demo: $(READY) ## Run the operator against a real API server and a real model, on this machine
 	@$(BIN)/python -m hack.demo
@@ -23,6 +23,9 @@ test: lint ## Lint, then run the tests that need no pods
 slow: $(READY) ## Run the further cases for real models, clients and crashes, which keep a CPU busy for long
 	$(BIN)/pytest --ignore tests/e2e -m slow --numprocesses 2 --dist loadfile $(ARGS)
 
+slow-e2e: $(READY) ## Run the further cases on real pods
+	$(BIN)/python -m hack.node $(BIN)/pytest tests/e2e -m slow $(ARGS)
+
 floors: $(READY) ## Test the lowest version of each dependency, under Python 3.13
 	$(BIN)/python -m hack.floors --unit --numprocesses auto --quiet
 	$(BIN)/python -m hack.floors --quiet tests/kube tests/controller/runtime/test_process.py
@@ -34,7 +37,7 @@ lint: $(READY) ## Check style, types and layers
 	$(BIN)/lint-imports
 
 e2e: $(READY) ## Test the image and the chart on real pods (needs Docker, or else root on Debian)
-	$(BIN)/python -m hack.node $(BIN)/pytest tests/e2e $(ARGS)
+	$(BIN)/python -m hack.node $(BIN)/pytest tests/e2e -m 'not slow' $(ARGS)
 
 bench: $(READY) ## Measure speed and memory, each beside its baseline
 	$(BIN)/python -m hack.bench $(ARGS)

@@ -39,6 +39,7 @@ def test_limited_to_a_namespace_it_sniffs_through_the_charts_proxy(cluster, tena
     assert "HTTP_PROXY" not in tenant.env_of(tenant.configured_pod())
 
 
+@pytest.mark.slow
 def test_an_uninstall_leaves_workloads_and_a_reinstall_rolls_nothing(cluster, tenant, route):
     install_operator(cluster, "replicas=1")
     tenant.apply(endpoint(route.url), harness())

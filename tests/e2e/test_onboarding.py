@@ -10,7 +10,9 @@ from hack.model import llama_server
 from hack.process import wait_for
 from tests.e2e.servers import rits_gateway, serve
 from tests.e2e.tenant import BEARER, ENDPOINT_LABEL, endpoint, harness, secret
+from tests.sniff.wire import CHAT, MESSAGES, PROTOCOLS
 from tests.support.pi import pi_turn
+from tests.support.slow import slow_but
 
 
 def assert_usable_call(env):
@@ -19,10 +21,9 @@ def assert_usable_call(env):
     assert report["toolCalls"][0]["arguments"]["command"] == "echo PONG"
 
 
-@pytest.mark.parametrize(
-    ("protocol", "path"), [("anthropic", ""), ("openai-completions", "/v1"), ("openai-responses", "/v1")]
-)
-def test_a_pods_env_drives_the_harness_to_a_tool_call(tenant, llama, protocol, path):
+@pytest.mark.parametrize("protocol", slow_but(PROTOCOLS, CHAT))
+def test_a_pods_env_drives_the_harness_to_a_tool_call(tenant, llama, protocol):
+    path = "" if protocol == MESSAGES else "/v1"
     tenant.apply(
         harness({"modelendpoint.dev/harness-features": "OpenAIResponses"}),
         endpoint(llama.url + path, protocol=protocol, auth=BEARER),
@@ -56,6 +57,7 @@ def test_a_rits_key_reaches_the_gateway_and_nothing_else(tenant, operator, llama
         assert form not in objects + sniff_log + operator_log
 
 
+@pytest.mark.slow
 def test_a_route_that_writes_its_calls_as_text_is_refused_with_the_fix(tenant, host):
     tenant.apply(harness())
     before = tenant.template()

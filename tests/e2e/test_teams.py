@@ -47,6 +47,7 @@ def test_after_a_bad_overwrite_and_after_the_sources_deletion_a_new_pod_has_the_
         assert keys(owner) == ["sk-1"] * replicas
 
 
+@pytest.mark.slow
 def test_six_teams_roll_once_each_from_one_sniff(owner, new_team, route):
     teams = [new_team() for _ in range(6)]
     for team in teams:

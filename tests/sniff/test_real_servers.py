@@ -9,7 +9,7 @@ import pytest
 from hack.gateways import claude_code_router, litellm_proxy, nginx, ollama_server, portkey, portkey_headers
 from hack.model import llama_server
 from tests.sniff.drivers import pi_env, run_pi, run_sniff
-from tests.sniff.wire import CHAT, MESSAGES, PROTOCOLS, RESPONSES
+from tests.sniff.wire import CHAT, MESSAGES, PROTOCOLS
 from tests.support.slow import slow_but
 
 pytestmark = pytest.mark.server
@@ -85,7 +85,8 @@ def test_llama_cpp_passes_advisory_checks(llama):
     assert verdict.ready, verdict
 
 
-@pytest.mark.parametrize("protocol", slow_but(PROTOCOLS, RESPONSES))
+@pytest.mark.slow
+@pytest.mark.parametrize("protocol", PROTOCOLS)
 class TestOllama:
     @pytest.fixture(scope="class")
     @staticmethod
