@@ -62,7 +62,7 @@ class EndpointState(NamedTuple):
     @property
     def harnesses(self) -> list[str]:
         """An edit of the spec counts once it has passed."""
-        return list(self.verified.by_harness if self.verified else self.declared_harnesses)
+        return self.verified.harness_names if self.verified else list(self.declared_harnesses)
 
     @property
     def harness(self) -> str:
@@ -236,10 +236,10 @@ def does_not_exist(name: str) -> str:
 
 def _narrowed(status: Status, harness: str) -> Status:
     update: dict[str, object] = {}
-    if status.verified and status.verified.harnesses:
-        update["verified"] = status.verified.model_copy(update=dict(status.verified.by_harness[harness]))
+    if status.verified and status.verified.harnesses and (member := status.verified.member(harness)):
+        update["verified"] = status.verified.model_copy(update=dict(member))
     if status.gateway and status.gateway.config:
-        update["gateway"] = status.gateway.model_copy(update={"config": status.gateway.config.by_harness.get(harness)})
+        update["gateway"] = status.gateway.model_copy(update={"config": status.gateway.config.member(harness)})
     if status.direct_harnesses is not None and harness not in status.direct_harnesses:
         update["default_delivery"] = "gateway"
     return status.model_copy(update=update) if update else status

@@ -79,7 +79,7 @@ def _obstacle(endpoint: Json, fallback: Json | None) -> str | None:
     status = status_of(fallback)
     if not status.verified:
         return f"The fallback, {other}, has not passed a sniff yet. See `modelendpoint status {other}`."
-    if (theirs := status.verified.by_harness.keys()).isdisjoint(EndpointState.read(endpoint).harnesses):
+    if set(theirs := status.verified.harness_names).isdisjoint(EndpointState.read(endpoint).harnesses):
         return (
             f"The fallback, {other}, is for another harness, {', '.join(theirs)}. Name one with the same spec.harness."
         )
