@@ -40,11 +40,12 @@ class Fleet:
         async def work(session: aiohttp.ClientSession) -> None:
             for path, body in pending:
                 async with session.request(method, path, json=body) as response:
-                    await response.read()
+                    answer = await response.read()
+                    assert response.ok, answer[:1000]
 
         async def run() -> None:
             connector = aiohttp.TCPConnector(ssl=ssl.create_default_context(cafile=self.cluster.ca_file))
-            options = {"connector": connector, "headers": headers, "raise_for_status": True}
+            options = {"connector": connector, "headers": headers}
             async with aiohttp.ClientSession(self.cluster.server, **options) as session:
                 await asyncio.gather(*(work(session) for _ in range(PATCHES_AT_ONCE)))
 
