@@ -15,7 +15,6 @@ from pathlib import Path
 import pytest
 
 from hack import tools
-from hack.kubelet import resolve_env
 from hack.tools import ROOT
 from tests.controller.tenant import PATIENCE
 from tests.sniff.server import KEY, MODEL, json_response
@@ -118,7 +117,7 @@ def test_each_harnesss_page(page, name, harness, shell, tenant):
     shell(f"AGENT_IMAGE=agent\n{script}", Path(sys.executable).parent)
     env = tenant.env(name=name)
     assert (env["MODELENDPOINT_HARNESS"], env["MODELENDPOINT_MODEL"]) == (harness, MODEL)
-    values = resolve_env(tenant.api, tenant.namespace, tenant.template(name=name)["spec"]["containers"][0]).values()
+    values = tenant.pod_env(name=name).values()
     is_coding_agent = harness != "openai-sdk"
     assert (KEY in values, "-gateway." in env["MODELENDPOINT_BASE_URL"]) == (not is_coding_agent, is_coding_agent)
 

@@ -4,9 +4,10 @@ import base64
 import json
 import threading
 import uuid
+from contextlib import suppress
 from datetime import datetime, timedelta
 
-from hack.kubelet import resolve_env
+from hack.kubelet import CannotStart, resolve_env
 from hack.process import wait_for
 from hack.rest import ApiError
 from tests.support import manifests
@@ -171,11 +172,18 @@ class Tenant:
     def wait_copies(self, *names):
         wait_for(lambda: sorted(self.copies()) == sorted(names), f"the copies {names}", PATIENCE)
 
+    def pod_env(self, kind="Deployment", name="harness"):
+        """What a new pod would start with. The webhook makes no Secret, so like a kubelet this waits for one."""
+        container = self.template(kind, name)["spec"]["containers"][0]
+
+        def start():
+            with suppress(CannotStart):
+                return [resolve_env(self.api, self.namespace, container)]
+
+        return wait_for(start, f"the Secrets of {kind} {name}", PATIENCE)[0]
+
     def key(self, kind="Deployment", name="harness"):
-        """The one that a new pod would read."""
-        return resolve_env(self.api, self.namespace, self.template(kind, name)["spec"]["containers"][0])[
-            "OPENAI_API_KEY"
-        ]
+        return self.pod_env(kind, name)["OPENAI_API_KEY"]
 
     def wait_new_revision(self, old):
         return self.wait_status(lambda status: status["verified"]["revision"] != old["verified"]["revision"])

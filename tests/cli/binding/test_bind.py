@@ -7,7 +7,6 @@ import pytest
 import yaml
 
 from hack.installation import WEBHOOK_PATH, webhook_answers
-from hack.kubelet import resolve_env
 from hack.process import wait_for
 from tests.cli.hand_configs import ANTHROPIC, HAND_CONFIGS, KEYS, OPENAI, TOKEN, at
 from tests.cli.policies import policy, ports
@@ -267,7 +266,7 @@ def test_an_imported_and_taken_over_harness_sends_the_same_requests(tenant, serv
 
     def requests_of_pi():
         route.requests.clear()
-        assert pi_turn(resolve_env(tenant.api, tenant.namespace, tenant.template()["spec"]["containers"][0]))["ok"]
+        assert pi_turn(tenant.pod_env())["ok"]
         return [(seen.path, seen.headers, seen.body) for seen in route.requests]
 
     apply(tenant, secret("llm", **KEYS))
