@@ -19,6 +19,7 @@ from hack.rest import PATCH_TYPES, Object
 from modelendpoint.controller.rollout.workloads import PATCHES_AT_ONCE
 from tests.controller.tenant import verdict
 
+TRIES = 5
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", 3))
 ENDPOINTS = "/apis/modelendpoint.dev/v1alpha1/namespaces/default/modelendpoints"
 DEPLOYMENTS = "/apis/apps/v1/namespaces/default/deployments"
@@ -37,11 +38,18 @@ class Fleet:
         headers |= {"Content-Type": PATCH_TYPES["json"]} if method == "PATCH" else {}
         pending = iter(requests)
 
-        async def work(session: aiohttp.ClientSession) -> None:
-            for path, body in pending:
+        async def send_one(session: aiohttp.ClientSession, path: str, body: object) -> None:
+            for _ in range(TRIES):
                 async with session.request(method, path, json=body) as response:
                     answer = await response.read()
-                    assert response.ok, answer[:1000]
+                # A burst of huge Pods can outlast the webhook's timeout, and the admission policy then refuses them.
+                if response.ok or b"webhook did not answer" not in answer:
+                    break
+            assert response.ok, answer[:1000]
+
+        async def work(session: aiohttp.ClientSession) -> None:
+            for path, body in pending:
+                await send_one(session, path, body)
 
         async def run() -> None:
             connector = aiohttp.TCPConnector(ssl=ssl.create_default_context(cafile=self.cluster.ca_file))
