@@ -17,6 +17,7 @@ from typing import Any
 import kopf
 
 from modelendpoint.api import names
+from modelendpoint.api.base import Json
 from modelendpoint.controller.runtime.keys import Scope
 from modelendpoint.controller.runtime.observer import CACHED, Observer
 from modelendpoint.controller.runtime.snapshot import snapshot_of
@@ -98,10 +99,19 @@ class KopfWatch:
             # The object is reduced in this thread, so that a burst of large ones cannot pile up for the controller.
             snapshot = snapshot_of(param, obj)
             self._in_controller(partial(self._observer.observe, snapshot, deleted=deleted, listed_at=listed_at))
+        _release(obj)
 
     def _list_ended(self, scope: Scope, version: int) -> None:
         self._observer.list_ended(scope, version)
         self._on_listed(scope)
+
+
+def _release(obj: Json) -> None:
+    """Empty all but the identity. kopf's reference cycles would keep megabytes until the next full collection."""
+    identity = {field: value for field, value in obj["metadata"].items() if isinstance(value, str)}
+    for field in obj.keys() - {"apiVersion", "kind"}:
+        del obj[field]
+    obj["metadata"] = identity
 
 
 def _call_in(loop: asyncio.AbstractEventLoop, callback: Callable[..., None], *arguments: object) -> None:
