@@ -20,7 +20,7 @@ from modelendpoint.api import names
 from modelendpoint.api.base import Json
 from modelendpoint.controller.runtime.keys import Scope
 from modelendpoint.controller.runtime.observer import CACHED, Observer
-from modelendpoint.controller.runtime.snapshot import snapshot_of
+from modelendpoint.controller.runtime.snapshot import identity_of, snapshot_of
 from modelendpoint.controller.runtime.watch_session import WatchSession
 from modelendpoint.kube.client import Kube
 
@@ -108,7 +108,7 @@ class KopfWatch:
 
 def _release(obj: Json) -> None:
     """Empty all but the identity. kopf's reference cycles would keep megabytes until the next full collection."""
-    identity = {field: value for field, value in obj["metadata"].items() if isinstance(value, str)}
+    identity = identity_of(obj)
     for field in obj.keys() - {"apiVersion", "kind"}:
         del obj[field]
     obj["metadata"] = identity

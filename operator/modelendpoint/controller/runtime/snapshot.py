@@ -50,6 +50,11 @@ def key_of(resource: Resource, obj: Json) -> ObjectKey:
     return ObjectKey(resource, obj["metadata"].get("namespace", ""), obj["metadata"]["name"])
 
 
+def identity_of(obj: Json) -> Json:
+    metadata = obj["metadata"]
+    return {field: metadata[field] for field in _IDENTITY if field in metadata}
+
+
 def snapshot_of(resource: Resource, obj: Json) -> Snapshot:
     key, version = key_of(resource, obj), obj["metadata"]["resourceVersion"]
     # No more is kept of a Secret, since an annotation may hold its values.
@@ -114,8 +119,7 @@ def _summary_of_ours(obj: Json) -> Json:
 
 
 def _metadata_summary(obj: Json) -> Json:
-    metadata = obj["metadata"]
-    return {field: metadata[field] for field in _IDENTITY if field in metadata} | _labels_and_annotations(obj)
+    return identity_of(obj) | _labels_and_annotations(obj)
 
 
 def _labels_and_annotations(obj: Json) -> Json:
