@@ -109,7 +109,7 @@ ECHOES = [
     st.sampled_from(ECHOES),
     st.sampled_from([0, 140, 185, 280, 290]),
 )
-@settings(max_examples=50)
+@settings(max_examples=120)
 def test_no_report_holds_the_credential(server, random, spell, echo, padding):
     key = "".join(random.choices(string.ascii_letters + string.digits + '+/="&\\-_', k=random.randint(16, 80)))
     spelled = spell(key)
