@@ -24,6 +24,13 @@ def shared_rig():
         yield rig
 
 
+@pytest.fixture
+def rig(shared_rig):
+    """Which files share a cluster differs from run to run, so no test may leave anything for the next."""
+    yield shared_rig
+    shared_rig.clear()
+
+
 def pytest_addoption(parser):
     parser.addoption("--unit", action="store_true", help="run only the tests that need no server")
 

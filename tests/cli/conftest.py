@@ -19,11 +19,6 @@ def server():
         yield running
 
 
-@pytest.fixture(scope="module")
-def rig(shared_rig):
-    return shared_rig
-
-
 @pytest.fixture
 def tenant(rig, scratch, tmp_path, monkeypatch):
     """A namespace that the kubeconfig's context points to, with the operator and its webhook running."""
@@ -33,8 +28,7 @@ def tenant(rig, scratch, tmp_path, monkeypatch):
     config["contexts"][0]["context"]["namespace"] = tenant.namespace
     (tmp_path / "kubeconfig").write_text(json.dumps(config))
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "kubeconfig"))
-    yield tenant
-    rig.clear()
+    return tenant
 
 
 @pytest.fixture

@@ -2,12 +2,6 @@ import pytest
 
 
 @pytest.fixture
-def rig(shared_rig):
-    yield shared_rig
-    shared_rig.clear()
-
-
-@pytest.fixture
 def tenant(rig):
     """A namespace, with the shared operator running. No test may make that operator crash."""
     operator = rig.operator

@@ -5,7 +5,9 @@ from hack.installation import Operator, install_chart
 from hack.kubelet import Kubelet
 from tests.controller.tenant import Tenant, verdict
 from tests.controller.workload_crds import KEDA, KNATIVE
-from tests.support.manifests import WORKLOAD_KINDS
+from tests.support.manifests import WORKLOAD_KINDS, path_of
+
+NOT_THE_CHARTS = "app.kubernetes.io/instance!=op"
 
 
 class Rig:
@@ -36,11 +38,14 @@ class Rig:
         return tenant
 
     def clear(self):
-        """Leave the next test an operator with nothing to do."""
+        """Leave the next test an operator with nothing to do, whichever namespaces this one used."""
         for tenant in self.tenants.values():
             tenant.gate.set()
-            for kind in ("ModelEndpoint", *WORKLOAD_KINDS, "Job", "Pod"):
-                self.cluster.api.http.delete(tenant.path(kind), params={"propagationPolicy": "Background"})
+        api = self.cluster.api
+        for kind in ("ModelEndpoint", *WORKLOAD_KINDS, "Job", "Pod"):
+            found = api.list(path_of(kind), labelSelector=NOT_THE_CHARTS)
+            for namespace in {obj["metadata"]["namespace"] for obj in found}:
+                api.delete(path_of(kind, namespace), labelSelector=NOT_THE_CHARTS)
         self.tenants.clear()
 
     def _run_pod(self, pod, env):

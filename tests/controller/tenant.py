@@ -53,8 +53,7 @@ class Tenant:
         return f"/api/v1/namespaces/{self.namespace}/{plural}/{name}".rstrip("/")
 
     def path(self, kind, name=""):
-        group, plural = manifests.RESOURCES[kind]
-        return f"/{'apis' if '/' in group else 'api'}/{group}/namespaces/{self.namespace}/{plural}/{name}".rstrip("/")
+        return f"{manifests.path_of(kind, self.namespace)}/{name}".rstrip("/")
 
     def kubectl(self, *args, manifest=None, check=True):
         stdin = manifest and json.dumps(manifest)

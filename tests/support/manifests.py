@@ -29,6 +29,12 @@ FOUR = {"harnesses": [{"name": name} for name in ("moca", "claude-code", "codex"
 QUICK = {"depth": "quick", "timeout": "5m", "deepInterval": "0s"}
 
 
+def path_of(kind, namespace=None):
+    group, plural = RESOURCES[kind]
+    scope = f"/namespaces/{namespace}" if namespace else ""
+    return f"/{'apis' if '/' in group else 'api'}/{group}{scope}/{plural}"
+
+
 def quick_unpinned(spec):
     direct = {"delivery": "direct"} if spec.get("pinSecrets") else {}
     return {"pinSecrets": False} | direct | spec | {"sniff": QUICK | spec.get("sniff", {})}

@@ -228,3 +228,4 @@ def test_a_missing_crd_is_named(rig):
             )
     finally:
         rig.cluster.kubectl("create", "-f", "-", stdin=saved)
+        rig.cluster.wait_for_crds()

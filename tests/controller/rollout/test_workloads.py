@@ -123,3 +123,4 @@ def test_knative_and_keda_are_picked_up_when_their_crds_appear(unattended):
             tenant.wait_synced(count=1)
     finally:
         tenant.cluster.apply(KNATIVE, KEDA)
+        tenant.cluster.wait_for_crds()
