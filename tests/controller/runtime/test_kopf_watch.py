@@ -1,6 +1,7 @@
 """kopf's lists and watches, on a real API server."""
 
 import asyncio
+import gc
 import threading
 
 import pytest
@@ -85,3 +86,21 @@ def test_when_one_watch_fails_kopf_stops_the_others_too(unattended):
             asyncio.run(watch(proxy))
 
         wait_for_kopf_to_end()
+
+
+def test_kopf_logs_no_traceback_at_whichever_moment_of_its_start_it_is_stopped(unattended, caplog):
+    """A leader can lose its Lease just after it took it, when the API server is slow."""
+    scopes = [Scope(resource, unattended.namespace) for resource in (JOBS, ENDPOINTS)]
+
+    async def start_and_stop():
+        async with connect(str(unattended.cluster.kubeconfig)) as kube:
+            for milliseconds in range(120):
+                running = asyncio.create_task(KopfWatch(kube, Observer(), scopes, lambda _: None).run())
+                await asyncio.sleep(milliseconds % 40 / 1000)
+                running.cancel()
+
+    asyncio.run(start_and_stop())
+    wait_for_kopf_to_end()
+    gc.collect()  # asyncio reports a failed task when it is collected.
+
+    assert [record.getMessage() for record in caplog.records if record.exc_info] == []

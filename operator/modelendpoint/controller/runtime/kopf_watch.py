@@ -54,11 +54,12 @@ class KopfWatch:
             _call_in(loop, stop_flag.set)
 
     def _run_kopf(self, loop: asyncio.AbstractEventLoop, stop_flag: asyncio.Event) -> None:
+        loop.set_exception_handler(partial(_report_until_stopped, stop_flag))
         try:
             with asyncio.Runner(loop_factory=lambda: loop) as runner:
                 runner.run(self._operate(stop_flag))
         except Exception as error:
-            log.error("kopf stopped: %r", error)
+            log.log(logging.DEBUG if stop_flag.is_set() else logging.ERROR, "kopf stopped: %r", error)
         finally:
             self._in_controller(self._stopped.set)
 
@@ -112,6 +113,12 @@ def _release(obj: Json) -> None:
     for field in obj.keys() - {"apiVersion", "kind"}:
         del obj[field]
     obj["metadata"] = identity
+
+
+def _report_until_stopped(stop_flag: asyncio.Event, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """kopf closes its session while its own discovery requests still run. Their errors point at no bug."""
+    if not stop_flag.is_set():
+        loop.default_exception_handler(context)
 
 
 def _call_in(loop: asyncio.AbstractEventLoop, callback: Callable[..., None], *arguments: object) -> None:
