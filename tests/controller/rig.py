@@ -1,13 +1,11 @@
 from contextlib import contextmanager
 
 from hack.cluster import LocalCluster
-from hack.installation import Operator, install_chart
+from hack.installation import NAMESPACE, Operator, install_chart
 from hack.kubelet import Kubelet
 from tests.controller.tenant import Tenant, verdict
 from tests.controller.workload_crds import KEDA, KNATIVE
 from tests.support.manifests import WORKLOAD_KINDS, path_of
-
-NOT_THE_CHARTS = "app.kubernetes.io/instance!=op"
 
 
 class Rig:
@@ -43,9 +41,10 @@ class Rig:
             tenant.gate.set()
         api = self.cluster.api
         for kind in ("ModelEndpoint", *WORKLOAD_KINDS, "Job", "Pod"):
-            found = api.list(path_of(kind), labelSelector=NOT_THE_CHARTS)
-            for namespace in {obj["metadata"]["namespace"] for obj in found}:
-                api.delete(path_of(kind, namespace), labelSelector=NOT_THE_CHARTS)
+            # Until the cache of a new CRD is filled, a list gets 429 unless it has a limit and no selector.
+            found = api.list(path_of(kind), limit=10_000)
+            for namespace in {obj["metadata"]["namespace"] for obj in found} - {NAMESPACE}:
+                api.delete(path_of(kind, namespace))
         self.tenants.clear()
 
     def _run_pod(self, pod, env):
