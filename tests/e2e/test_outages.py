@@ -3,6 +3,8 @@
 Each sniff is asked for, so that no test waits for an interval. `make bench` times the same by the real clock.
 """
 
+import time
+
 import pytest
 
 from hack.process import wait_for
@@ -79,6 +81,7 @@ def test_without_pinning_a_pod_that_started_with_a_bad_key_is_named_until_it_is_
     tenant.apply(secret("llm", token="sk-good"), endpoint(route.url, auth=BEARER, pinSecrets=False), harness())
     sound = tenant.configured_pod()
     tenant.wait_for_reason("RolledOut", condition="RolledOut")
+    time.sleep(1)  # Timestamps are in whole seconds, so a pod that starts in the second of the write is named too.
 
     tenant.apply(secret("llm", token="sk-bad"))
     tenant.wait_for_reason("Unauthorized")
