@@ -13,7 +13,7 @@ from hack.process import wait_for
 from tests.controller.proxy import Proxy
 from tests.controller.tenant import Tenant
 from tests.controller.workload_crds import KEDA, KNATIVE
-from tests.support.manifests import LABEL, RESOURCES, WORKLOAD_KINDS, endpoint, marked, workload
+from tests.support.manifests import LABEL, RESOURCES, WORKLOAD_KINDS, endpoint, marked, path_of, workload
 
 
 def granted(cluster):
@@ -99,7 +99,7 @@ def test_each_kind_is_listed_once_at_start():
     with LocalCluster(controllers=False, audit_user=USER) as cluster:
         cluster.apply(KNATIVE, KEDA)
         install_chart(cluster)
-        cluster.api.create(f"/apis/{RESOURCES['ModelEndpoint'][0]}/namespaces/default/modelendpoints", endpoint())
+        cluster.api.create(path_of("ModelEndpoint", "default"), endpoint())
         with Operator(cluster, webhook=False) as operator:
             operator.wait_until_leading()
             wait_for(lambda: len(requests_of(cluster, "update", "leases")) >= 2, "two renewals of the Lease")
